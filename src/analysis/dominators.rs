@@ -1,0 +1,114 @@
+//! The dominator tree.
+//!
+//! Structured graphs are reducible, so one pass in structured order is enough: a block's dominator is the common
+//! ancestor of its forward predecessors. An unreachable merge block or continue target hangs under its header.
+
+use super::constructs::Nesting;
+use super::{Cfg, Role};
+use crate::ir::{Block, Module};
+use crate::util::IdMap;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dominance {
+    parent: Option<Block>,
+    /// A farther ancestor, spaced as in Myers' skew-binary lists, so that any climb takes logarithmic time.
+    jump: Option<Block>,
+    depth: u32,
+    /// The position in the preorder.
+    enter: u32,
+    /// The number of blocks dominated.
+    size: u32,
+    is_reachable: bool,
+}
+
+type Tree = IdMap<Block, Dominance>;
+
+/// The tree, and its preorder with children in structured order.
+pub(super) fn compute(
+    module: &Module,
+    order: &[Block],
+    positions: &IdMap<Block, u32>,
+    nesting: &IdMap<Block, Nesting>,
+) -> (Tree, Vec<Block>) {
+    let mut tree = Tree::new(module.block_count());
+    for &block in order {
+        let forward = module[block].preds.iter().copied().filter(|&pred| positions[pred] < positions[block]);
+        let real_parent = forward.reduce(|a, b| common_ancestor(&tree, positions, a, b));
+        let header = match nesting[block].role {
+            Role::MergeOf(header) | Role::ContinueOf(header) if positions[header] < positions[block] => Some(header),
+            _ => None,
+        };
+        let node = real_parent.or(header).map_or_else(Dominance::default, |parent| child_of(&tree, parent));
+        tree[block] = Dominance { size: 1, is_reachable: real_parent.is_some() || header.is_none(), ..node };
+    }
+    // Going backwards, each subtree is complete when it is reached, and is placed before its later siblings.
+    for &block in order.iter().rev() {
+        if let Some(parent) = tree[block].parent {
+            tree[parent].size += tree[block].size;
+            tree[block].enter = tree[parent].size - 1;
+        }
+    }
+    let (mut preorder, mut next_root) = (order.to_vec(), 0);
+    for &block in order {
+        let Dominance { parent, enter: distance_from_end, size, .. } = tree[block];
+        let enter = parent.map_or(next_root, |parent| tree[parent].enter + tree[parent].size - distance_from_end);
+        next_root = next_root.max(enter + size);
+        tree[block].enter = enter;
+        preorder[enter as usize] = block;
+    }
+    (tree, preorder)
+}
+
+fn child_of(tree: &Tree, parent: Block) -> Dominance {
+    let near = tree[parent].jump.unwrap_or(parent);
+    let far = tree[near].jump.unwrap_or(near);
+    let is_balanced = tree[parent].depth - tree[near].depth == tree[near].depth - tree[far].depth;
+    let jump = Some(if is_balanced { far } else { parent });
+    Dominance { parent: Some(parent), jump, depth: tree[parent].depth + 1, ..Dominance::default() }
+}
+
+fn common_ancestor(tree: &Tree, positions: &IdMap<Block, u32>, mut a: Block, mut b: Block) -> Block {
+    while a != b {
+        if positions[a] < positions[b] {
+            (a, b) = (b, a);
+        }
+        let step = tree[a].jump.filter(|&jump| positions[jump] >= positions[b]).or(tree[a].parent);
+        // Only a malformed graph, which the verifier is about to reject, has two roots.
+        let Some(step) = step else { break };
+        a = step;
+    }
+    b
+}
+
+impl Cfg {
+    /// Every block in dominator-tree preorder. A block follows all its forward predecessors here too.
+    #[inline]
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// The immediate dominator; `None` for the entry of a function.
+    #[inline]
+    pub fn idom(&self, block: Block) -> Option<Block> {
+        self.dominance[block].parent
+    }
+
+    /// Whether every path to `b` passes through `a`. A block dominates itself.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let (a, b) = (&self.dominance[a], &self.dominance[b]);
+        b.enter.wrapping_sub(a.enter) < a.size
+    }
+
+    /// The lowest block that dominates two blocks of one function.
+    #[inline]
+    pub fn common_dominator(&self, a: Block, b: Block) -> Block {
+        common_ancestor(&self.dominance, &self.positions, a, b)
+    }
+
+    /// Whether a block can run: false for a merge block or continue target that only its header keeps.
+    #[inline]
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.dominance[block].is_reachable
+    }
+}

@@ -1,0 +1,14 @@
+//! Facts derived from the IR. Each is computed in linear time and thrown away when the IR changes.
+
+mod call_graph;
+mod cfg;
+mod constructs;
+mod dominators;
+mod homes;
+pub mod memory;
+mod order;
+
+pub use call_graph::CallGraph;
+pub use cfg::Cfg;
+pub use constructs::Role;
+pub use homes::Homes;

@@ -1,0 +1,96 @@
+//! Changing what a construct is, without breaking the rules of structured control flow.
+
+use super::edges::{jump, set_ending, set_merge};
+use super::split_block;
+use crate::analysis::{Cfg, Role};
+use crate::ir::{Block, Merge, Module, Op, Operands, Value};
+
+/// Whether [`fold_branch`] may be told that a conditional branch or switch always goes to `target`.
+pub fn can_fold_branch(module: &Module, cfg: &Cfg, block: Block, target: Block) -> bool {
+    // Every path through a continue construct must reach the back edge. Folding deep inside one could leave an
+    // unreachable merge block or an endless loop there.
+    if cfg.parent(block).is_some_and(|parent| cfg.in_continue_construct(parent)) {
+        return false;
+    }
+    // A loop needs its back edge. One that is never taken is left for unrolling.
+    if module[block].succs.iter().any(|&succ| succ != target && cfg.is_back_edge(block, succ)) {
+        return false;
+    }
+    // Once a case is an ordinary block, only a plain branch may fall into it.
+    let Merge::Selection { merge, .. } = module[block].merge else { return true };
+    let falls_in_plainly =
+        |&pred: &Block| pred == block || module.ending(pred) == Op::Branch || module[pred].succs.contains(&merge);
+    module.ending(block) != Op::Switch
+        || module[block].succs.iter().all(|&case| case == merge || module[case].preds.iter().all(falls_in_plainly))
+}
+
+/// Makes a conditional branch or switch go only to `target`. Outer constructs must be folded before inner ones.
+///
+/// A switch keeps its default, as its breaks may need it.
+pub fn fold_branch(module: &mut Module, cfg: &Cfg, block: Block, target: Block) {
+    if module.ending(block) == Op::Switch {
+        let selector = module.constant_u32(0);
+        return set_ending(module, block, Op::Switch, &[selector], &[target]);
+    }
+    match module[block].merge {
+        selection @ Merge::Selection { merge, .. } => {
+            set_merge(module, block, Merge::None);
+            if let Some(heir) = first_early_exit(module, cfg, target, merge) {
+                set_merge(module, heir, selection);
+            }
+        }
+        Merge::Loop { merge, .. } if merge == target => set_merge(module, block, Merge::None),
+        _ => {}
+    }
+    jump(module, block, target);
+}
+
+/// The first conditional branch to `merge` along an arm of a selection. It can have no merge of its own.
+fn first_early_exit(module: &Module, cfg: &Cfg, mut block: Block, merge: Block) -> Option<Block> {
+    while cfg.position(block) < cfg.position(merge) {
+        let data = &module[block];
+        block = match data.merge.block() {
+            Some(inner_merge) => inner_merge,
+            None if data.succs.len() > 1 && data.succs.contains(&merge) => return Some(block),
+            None => *data.succs.iter().min_by_key(|&&succ| cfg.position(succ))?,
+        };
+    }
+    None
+}
+
+/// Makes a conditional branch test `opposite`, the negation of its condition, and swaps its targets to match.
+pub fn invert_branch(module: &mut Module, block: Block, opposite: Value) {
+    let terminator = module[block].terminator;
+    let operands: Operands = [opposite].into_iter().chain(module.operands(terminator).skip(1).rev()).collect();
+    module.set_operands(terminator, &operands);
+    module[block].succs.reverse();
+    module.cfg_is_stale = true;
+}
+
+/// Makes an empty `header` the start of a switch with only a default, so that `body` can break to `merge`.
+pub fn wrap_in_switch(module: &mut Module, header: Block, body: Block, merge: Block) {
+    let selector = module.constant_u32(0);
+    set_ending(module, header, Op::Switch, &[selector], &[body]);
+    set_merge(module, header, Merge::Selection { merge, control: 0 });
+}
+
+/// Turns a loop that never goes round into a switch with only a default, and says whether it could.
+///
+/// `latch` is unreachable or about to exit, and no other block may rely on the continue target being one.
+pub fn loop_to_switch(module: &mut Module, cfg: &Cfg, header: Block, latch: Block) -> bool {
+    let Merge::Loop { merge, .. } = module[header].merge else { return false };
+    // A break from inside a switch is legal only because its target is a loop's merge.
+    let is_direct_break =
+        |&pred: &Block| pred == header || (cfg.breakable(pred) == Some(header) && module.ending(pred) != Op::Switch);
+    if !module[merge].preds.iter().all(is_direct_break) || matches!(cfg.role(header), Role::ContinueOf(_)) {
+        return false;
+    }
+    if module[latch].succs.contains(&merge) {
+        jump(module, latch, merge);
+    } else {
+        super::disconnect(module, latch);
+    }
+    let body = split_block(module, header, module[header].body.len());
+    wrap_in_switch(module, header, body, merge);
+    true
+}

@@ -1,0 +1,78 @@
+//! Copies a region of blocks.
+
+use crate::ir::{Block, Module, Value};
+use crate::util::IdMap;
+
+/// Copies regions, remembering what stands for what in the latest copy. One cloner serves a whole pass, because its
+/// tables are as large as the module.
+#[derive(Default)]
+pub struct Cloner {
+    values: IdMap<Value, Option<Value>>,
+    blocks: IdMap<Block, Option<Block>>,
+    mapped_values: Vec<Value>,
+    mapped_blocks: Vec<Block>,
+}
+
+impl Cloner {
+    /// Forgets the latest copy.
+    pub fn reset(&mut self) {
+        self.mapped_values.drain(..).for_each(|value| self.values[value] = None);
+        self.mapped_blocks.drain(..).for_each(|block| self.blocks[block] = None);
+    }
+
+    /// Makes the next copy use `new` for `old`. If `old` is a phi or instruction of the region, it is left out.
+    #[inline]
+    pub fn substitute(&mut self, old: Value, new: Value) {
+        self.values.set(old, Some(new));
+        self.mapped_values.push(old);
+    }
+
+    /// What stands for a value in the latest copy.
+    #[inline]
+    pub fn value(&self, value: Value) -> Value {
+        self.values.get(value).unwrap_or(value)
+    }
+
+    /// What stands for a block in the latest copy.
+    #[inline]
+    pub fn block(&self, block: Block) -> Block {
+        self.blocks.get(block).unwrap_or(block)
+    }
+
+    /// Copies blocks. Edges from outside the region are left out, so a block that has one must have its phis
+    /// substituted. Edges that leave it are unknown to their targets, and must be redirected.
+    pub fn clone_region(&mut self, module: &mut Module, region: &[Block]) {
+        for &block in region {
+            let copy = module.add_block();
+            self.blocks.set(block, Some(copy));
+            self.mapped_blocks.push(block);
+            module[copy].phis = self.duplicate_all(module, |module| &module[block].phis);
+            module[copy].body = self.duplicate_all(module, |module| &module[block].body);
+            module[copy].terminator = module.duplicate(module[block].terminator);
+        }
+        for &block in region {
+            let copy = self.block(block);
+            module[copy].succs = module[block].succs.iter().map(|&succ| self.block(succ)).collect();
+            // A predecessor that is waiting to be pruned keeps its slot, so that phi operands still line up.
+            let keeps_slots = !module[copy].phis.is_empty();
+            let preds = module[block].preds.iter().filter(|&&pred| keeps_slots || self.blocks.get(pred).is_some());
+            module[copy].preds = preds.map(|&pred| self.block(pred)).collect();
+            module[copy].merge = module[block].merge.map(|named| self.block(named));
+            module.for_each_inst(copy, |module, inst| module.map_operands(inst, |operand| self.value(operand)));
+        }
+        module.cfg_is_stale = true;
+    }
+
+    fn duplicate_all(&mut self, module: &mut Module, list: impl Fn(&Module) -> &Vec<Value>) -> Vec<Value> {
+        let mut copies = Vec::with_capacity(list(module).len());
+        for index in 0..list(module).len() {
+            let original = list(module)[index];
+            if self.values.get(original).is_none() {
+                let copy = module.duplicate(original);
+                self.substitute(original, copy);
+                copies.push(copy);
+            }
+        }
+        copies
+    }
+}

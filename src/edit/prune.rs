@@ -1,0 +1,42 @@
+//! Removes what edits have cut off.
+
+use super::edges::{disconnect, jump, remove_pred_at};
+use crate::ir::{Block, Func, Module};
+use crate::util::IdSet;
+
+/// Forgets unreachable blocks, and empties those that a live header still needs: its merge block becomes
+/// `OpUnreachable`, and its continue target a branch to the header.
+pub fn prune(module: &mut Module, functions: &[Func]) {
+    let mut reachable = IdSet::new(module.block_count());
+    let mut blocks: Vec<Block> = Vec::with_capacity(module.block_count());
+    blocks.extend(functions.iter().filter_map(|&func| module[func].entry).filter(|&entry| reachable.insert(entry)));
+    let mut visited = 0;
+    while let Some(&block) = blocks.get(visited) {
+        blocks.extend(module[block].succs.iter().filter(|&&succ| reachable.insert(succ)));
+        visited += 1;
+    }
+    for &block in &blocks {
+        for index in (0..module[block].preds.len()).rev() {
+            if !reachable.contains(module[block].preds[index]) {
+                remove_pred_at(module, block, index);
+            }
+        }
+        let merge = module[block].merge;
+        if let Some(unreachable) = merge.block().filter(|&merge| !reachable.contains(merge)) {
+            clear(module, unreachable);
+        }
+        if let Some(unreachable) = merge.continue_target().filter(|&target| !reachable.contains(target)) {
+            clear(module, unreachable);
+            jump(module, unreachable, block);
+        }
+    }
+    module.cfg_is_stale = false;
+}
+
+fn clear(module: &mut Module, block: Block) {
+    let data = &mut module[block];
+    data.phis.clear();
+    data.body.clear();
+    data.preds.clear();
+    disconnect(module, block);
+}

@@ -1,0 +1,135 @@
+//! Gives a function a single return, outside every construct.
+//!
+//! The body is wrapped in a switch with only a default, and each return stores its value and breaks. A return inside a
+//! loop or another switch can break only from that, so it also sets a flag, which is tested at each merge on the way
+//! out. Later passes turn the variables into phis, and dissolve the switch where guard clauses make that possible.
+
+use std::collections::BTreeMap;
+
+use super::edges::{add_preds, set_ending};
+use super::repair::{can_repair, repair_ssa};
+use super::{detach_loop, prune, split_block, wrap_in_switch};
+use crate::analysis::{Cfg, Homes};
+use crate::ir::{Block, Func, Module, Op, Type, Value};
+use crate::limits::MAX_CONSTRUCT_DEPTH;
+
+/// The most edges that may lead to one block, so that each phi there still fits in an instruction.
+const MAX_RETURNS: usize = 16_000;
+
+/// Unifies the returns of each function that is `wanted`, prunes the graph, and lists those where it was not possible.
+pub fn unify_returns(module: &mut Module, cfg: &Cfg, wanted: impl Fn(Func) -> bool) -> Vec<Func> {
+    let (mut refused, mut to_repair) = (Vec::new(), Vec::new());
+    let mut homes = None;
+    for (func, blocks) in cfg.functions().filter(|&(func, _)| wanted(func)) {
+        let is_return = |&block: &Block| matches!(module.ending(block), Op::Return | Op::ReturnValue);
+        let returns: Vec<Block> = blocks.iter().copied().filter(is_return).collect();
+        if returns.iter().all(|&block| cfg.parent(block).is_none()) {
+            continue;
+        }
+        let result_type = module.ty(module[func].value);
+        let needs_flag = returns.iter().any(|&block| cfg.breakable(block).is_some());
+        if returns.len() > MAX_RETURNS
+            || blocks.iter().any(|&block| cfg.depth(block) >= MAX_CONSTRUCT_DEPTH)
+            || (result_type != Type::VOID && !module.is_plain_data(result_type))
+            || (needs_flag && !can_repair(module, homes.get_or_insert_with(|| Homes::new(module, cfg)), blocks))
+        {
+            refused.push(func);
+            continue;
+        }
+        lower(module, cfg, func, &returns, needs_flag);
+        to_repair.extend(needs_flag.then_some(func));
+    }
+    if module.cfg_is_stale {
+        prune(module, &cfg.functions().map(|(func, _)| func).collect::<Vec<_>>());
+        // The caller's `Cfg` is out of date all the same.
+        module.cfg_is_stale = true;
+    }
+    if !to_repair.is_empty() {
+        repair_ssa(module, &Cfg::new(module, &to_repair));
+    }
+    refused
+}
+
+fn lower(module: &mut Module, cfg: &Cfg, func: Func, returns: &[Block], needs_flag: bool) {
+    let Wrapper { exit, result, has_returned } = wrap_body(module, func, needs_flag);
+    let target_of = |module: &Module, block| cfg.breakable(block).and_then(|h| module[h].merge.block()).unwrap_or(exit);
+
+    // Each loop or switch that a return leaves, by its merge block, with where that goes on to.
+    let mut onward: BTreeMap<Block, Block> = BTreeMap::new();
+    let mut breaks: Vec<(Block, Block)> = returns.iter().map(|&block| (target_of(module, block), block)).collect();
+    for &block in returns {
+        let mut inner = block;
+        while let Some(header) = cfg.breakable(inner)
+            && onward.insert(target_of(module, inner), target_of(module, header)).is_none()
+        {
+            inner = header;
+        }
+        let (terminator, loc) = (module[block].terminator, module.ending_loc(block));
+        let value = result.map(|result| (result, module.operand(terminator, 0)));
+        let flag = has_returned.filter(|_| cfg.breakable(block).is_some());
+        for (variable, value) in value.into_iter().chain(flag.map(|flag| (flag, module.constant_bool(true)))) {
+            let store = module.store(variable, value, loc);
+            module[block].body.push(store);
+        }
+        module.rewrite(terminator, Op::Branch, &[]);
+    }
+
+    // The test takes over each merge block, whose own code moves behind it. That code may itself end in a return.
+    let latches: Vec<Option<Block>> = onward.keys().map(|&merge| cfg.latch(module, merge)).collect();
+    let mut moved: BTreeMap<Block, Block> = BTreeMap::new();
+    for (&merge, latch) in onward.keys().zip(latches) {
+        let rest = match latch {
+            Some(latch) => detach_loop(module, merge, latch),
+            None => split_block(module, merge, 0),
+        };
+        moved.insert(merge, rest);
+    }
+    for (_, source) in &mut breaks {
+        *source = moved.get(source).copied().unwrap_or(*source);
+    }
+    for (&merge, &outer) in &onward {
+        let flag = has_returned.expect("a return inside a loop or switch has a flag");
+        let condition = module.load(flag, module.ending_loc(merge));
+        module[merge].body.push(condition);
+        module.rewrite(module[merge].terminator, Op::BranchConditional, &[condition]);
+        breaks.push((outer, merge));
+    }
+    // Edges are added a target at a time, as each addition copies that target's phis.
+    breaks.sort();
+    for group in breaks.chunk_by(|a, b| a.0 == b.0) {
+        let (target, sources) = (group[0].0, group.iter().map(|&(_, source)| source).collect::<Vec<_>>());
+        sources.iter().for_each(|&source| module[source].succs.insert(0, target));
+        add_preds(module, target, &sources);
+    }
+}
+
+struct Wrapper {
+    exit: Block,
+    result: Option<Value>,
+    has_returned: Option<Value>,
+}
+
+fn wrap_body(module: &mut Module, func: Func, needs_flag: bool) -> Wrapper {
+    let (header, exit) = (module.add_block(), module.add_block());
+    let body = module[func].entry.replace(header).expect("the function has returns");
+    let (result_type, loc) = (module.ty(module[func].value), module.ending_loc(body));
+    for terminator in [module[header].terminator, module[exit].terminator] {
+        module[terminator].loc = loc;
+    }
+    // The debug definition of a function has to stay in its first block.
+    let is_definition = |&inst: &Value| module.op(inst) == Op::DebugFunctionDefinition;
+    (module[header].body, module[body].body) = module[body].body.iter().copied().partition(is_definition);
+    let variable = |module: &mut Module, first: Value| {
+        let variable = module.local_variable(func, module.ty(first), None);
+        let store = module.store(variable, first, loc);
+        module[header].body.push(store);
+        variable
+    };
+    let result = (result_type != Type::VOID).then(|| module.undef(result_type)).map(|undef| variable(module, undef));
+    let has_returned = needs_flag.then(|| module.constant_bool(false)).map(|no| variable(module, no));
+    wrap_in_switch(module, header, body, exit);
+    let value = result.map(|result| module.load(result, loc));
+    module[exit].body.extend(value);
+    set_ending(module, exit, if value.is_some() { Op::ReturnValue } else { Op::Return }, value.as_slice(), &[]);
+    Wrapper { exit, result, has_returned }
+}

@@ -1,0 +1,209 @@
+//! Writes functions, with their blocks in structured order.
+
+use super::Emitter;
+use crate::analysis::Cfg;
+use crate::ir::{Block, Decorations, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
+use crate::spv::Grammar;
+use crate::util::IdMap;
+
+pub(super) struct State {
+    grammar: &'static Grammar,
+    labels: IdMap<Block, u32>,
+    glsl_set: Option<Value>,
+    /// The handle of `location`, so that an unchanged one is seen at a glance.
+    pub loc: Loc,
+    pub location: Location,
+    has_sampled_images: bool,
+    /// The `OpSampledImage` instructions that have been written in the current block.
+    sampled_images: Vec<Value>,
+}
+
+impl State {
+    pub fn new(module: &Module) -> Self {
+        Self {
+            grammar: Grammar::get(),
+            labels: IdMap::new(module.block_count()),
+            glsl_set: module.find_import(GLSL_SET),
+            loc: Loc::NONE,
+            location: Location::default(),
+            has_sampled_images: false,
+            sampled_images: Vec::new(),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn functions(&mut self, cfg: &Cfg) {
+        let module = self.module;
+        for &import in module.live_functions.iter().filter(|&&func| module[func].entry.is_none()) {
+            self.function(import, &[]);
+        }
+        for (func, blocks) in cfg.functions() {
+            self.function(func, blocks);
+        }
+    }
+
+    fn function(&mut self, func: Func, blocks: &[Block]) {
+        let module = self.module;
+        let function = &module[func];
+        self.locate_line(module[function.value].loc);
+        let words = [self.type_id(module.ty(function.value)), self.id(function.value), function.control];
+        let signature = self.word(function.signature);
+        self.code.write(Op::Function, words, &[signature]);
+        self.decorate(function.value);
+        function.params.iter().for_each(|&param| self.inst(param));
+        for (index, &block) in blocks.iter().enumerate() {
+            let label = self.label(block);
+            self.code.write(Op::Label, [label], &[]);
+            if index == 0 {
+                function.variables.iter().for_each(|&variable| self.inst(variable));
+            }
+            self.block(block);
+        }
+        self.code.write(Op::FunctionEnd, [], &[]);
+    }
+
+    #[inline]
+    pub(super) fn type_id(&mut self, ty: Type) -> u32 {
+        self.word(self.module.declaration(ty))
+    }
+
+    #[inline]
+    fn label(&mut self, block: Block) -> u32 {
+        if self.body.labels[block] == 0 {
+            self.body.labels[block] = self.fresh_id();
+        }
+        self.body.labels[block]
+    }
+
+    fn block(&mut self, block: Block) {
+        let module = self.module;
+        let data = &module[block];
+        for &phi in &data.phis {
+            let start = self.open_inst(phi, Op::Phi);
+            for (value, &pred) in module.operands(phi).zip(&data.preds) {
+                let pair = [self.word(value), self.label(pred)];
+                self.code.0.extend(pair);
+            }
+            self.close_inst(phi, start);
+        }
+        for &inst in &data.body {
+            // An `OpSampledImage` must be in the block of its user, so it is written there, as often as that takes.
+            if module.op(inst) == Op::SampledImage {
+                self.body.has_sampled_images = true;
+                continue;
+            }
+            self.locate(module[inst].loc);
+            if self.body.has_sampled_images {
+                self.sampled_images_for(inst);
+            }
+            self.inst(inst);
+        }
+        self.ending(block);
+        for image in self.body.sampled_images.drain(..) {
+            self.words[image] = 0;
+        }
+        (self.body.loc, self.body.location) = (Loc::NONE, Location::default());
+    }
+
+    fn sampled_images_for(&mut self, user: Value) {
+        for operand in self.module.operands(user) {
+            if self.module.op(operand) == Op::SampledImage && !self.is_used(operand) {
+                self.inst(operand);
+                self.body.sampled_images.push(operand);
+            }
+        }
+    }
+
+    #[inline]
+    fn inst(&mut self, inst: Value) {
+        let op = self.module.op(inst);
+        let start = match self.body.grammar.layout(op) {
+            Some(layout) if layout.has_type => self.open_inst(inst, op),
+            Some(layout) => {
+                let start = self.code.open(op);
+                if layout.has_result {
+                    let id = self.id(inst);
+                    self.code.push(id);
+                }
+                start
+            }
+            None => self.open_extended(inst, op),
+        };
+        self.operands(inst);
+        self.close_inst(inst, start);
+    }
+
+    fn open_extended(&mut self, inst: Value, op: Op) -> usize {
+        let start = self.open_inst(inst, Op::ExtInst);
+        let (set, number) = match op.glsl_number() {
+            Some(number) => (self.body.glsl_set.expect("whoever makes a GLSL instruction imports the set"), number),
+            None => self.marker_prefix(op),
+        };
+        let set = self.word(set);
+        self.code.0.extend([set, number]);
+        start
+    }
+
+    #[inline]
+    fn open_inst(&mut self, inst: Value, op: Op) -> usize {
+        let words = [op.opcode().into(), self.type_id(self.module.ty(inst)), self.id(inst)];
+        self.code.0.extend(words);
+        self.code.0.len() - words.len()
+    }
+
+    #[inline]
+    pub(super) fn operands(&mut self, inst: Value) {
+        for operand in self.module.operands(inst) {
+            let word = self.word(operand);
+            self.code.push(word);
+        }
+    }
+
+    #[inline]
+    fn close_inst(&mut self, inst: Value, start: usize) {
+        self.code.close(start);
+        if self.module[inst].decorations != Decorations::NONE {
+            self.decorate(inst);
+        }
+    }
+
+    fn ending(&mut self, block: Block) {
+        let module = self.module;
+        let data = &module[block];
+        self.locate(module.ending_loc(block));
+        match data.merge {
+            Merge::None => {}
+            Merge::Selection { merge, control } => {
+                let merge = self.label(merge);
+                self.code.write(Op::SelectionMerge, [merge, control], &[]);
+            }
+            Merge::Loop { merge, continue_target, control } => {
+                let labels = [self.label(merge), self.label(continue_target)];
+                self.code.write(Op::LoopMerge, labels, &module.literal_operands(control, 0));
+            }
+        }
+        let (terminator, op) = (data.terminator, module.ending(block));
+        let start = self.code.open(op);
+        let mut operands = module.operands(terminator);
+        if let Some(first) = operands.next() {
+            let word = self.word(first);
+            self.code.push(word);
+        }
+        for (index, &succ) in data.succs.iter().enumerate() {
+            if op == Op::Switch
+                && index > 0
+                && let Some(case) = operands.next()
+            {
+                self.code.0.extend(self.number_words(module.ty(case), module.scalar_bits(case)));
+            }
+            let label = self.label(succ);
+            self.code.push(label);
+        }
+        for operand in operands {
+            let word = self.word(operand);
+            self.code.push(word);
+        }
+        self.code.close(start);
+    }
+}

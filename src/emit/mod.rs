@@ -1,0 +1,150 @@
+//! Turns the IR into a binary.
+//!
+//! Declarations are written when something first uses them, so whatever is unused is left out with no pass to remove
+//! it. Ids are handed out in the same order, which makes them compact and the output deterministic.
+
+mod debug;
+mod functions;
+mod globals;
+mod preamble;
+
+use crate::analysis::Cfg;
+use crate::ir::{Module, Op, Value};
+use crate::util::IdMap;
+
+/// Writes a module. `cfg` must cover its live functions.
+pub(crate) fn emit(module: &mut Module, cfg: &Cfg) -> Vec<u32> {
+    debug::settle_markers(module, cfg);
+    let mut emitter = Emitter::new(module);
+    for &root in &module.roots {
+        emitter.word(module.resolve(root));
+    }
+    emitter.functions(cfg);
+    emitter.finish()
+}
+
+/// The words of one part of the module.
+#[derive(Default)]
+struct Section(Vec<u32>);
+
+impl Section {
+    fn with_capacity(words: usize) -> Self {
+        Self(Vec::with_capacity(words))
+    }
+
+    /// Starts an instruction, which [`Self::close`] ends.
+    #[inline]
+    fn open(&mut self, op: Op) -> usize {
+        self.0.push(op.opcode().into());
+        self.0.len() - 1
+    }
+
+    #[inline]
+    fn push(&mut self, word: u32) {
+        self.0.push(word);
+    }
+
+    #[inline]
+    fn close(&mut self, start: usize) {
+        let len = self.0.len() - start;
+        debug_assert!(len <= crate::spv::MAX_INSTRUCTION_WORDS);
+        self.0[start] |= (len as u32) << 16;
+    }
+
+    /// Writes a whole instruction, from a few words and then any number more.
+    #[inline]
+    fn write<const N: usize>(&mut self, op: Op, first: [u32; N], rest: &[u32]) {
+        let start = self.open(op);
+        self.0.extend(first);
+        rest.iter().for_each(|&word| self.push(word));
+        self.close(start);
+    }
+}
+
+struct Emitter<'a> {
+    module: &'a Module,
+    /// The word that stands for each value as an operand, which is its id unless it is a literal; zero until needed.
+    words: IdMap<Value, u32>,
+    next_id: u32,
+    imports: Section,
+    strings: Section,
+    annotations: Section,
+    declarations: Section,
+    code: Section,
+    globals: globals::State,
+    body: functions::State,
+}
+
+impl<'a> Emitter<'a> {
+    fn new(module: &'a Module) -> Self {
+        let mut emitter = Self {
+            module,
+            words: IdMap::new(module.value_count()),
+            next_id: 1,
+            imports: Section::with_capacity(16),
+            strings: Section::default(),
+            annotations: Section::with_capacity(256),
+            declarations: Section::with_capacity(512),
+            code: Section::with_capacity(module.value_count() * 4),
+            globals: globals::State::default(),
+            body: functions::State::new(module),
+        };
+        // Debug records are written last, in their own order, but functions refer to them.
+        for &record in &module.debug.records {
+            emitter.id(record);
+        }
+        emitter
+    }
+
+    #[inline]
+    fn fresh_id(&mut self) -> u32 {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    /// The id of a value, without writing its declaration.
+    #[inline]
+    fn id(&mut self, value: Value) -> u32 {
+        if self.words[value] == 0 {
+            self.words[value] = self.fresh_id();
+        }
+        self.words[value]
+    }
+
+    fn is_used(&self, value: Value) -> bool {
+        self.words[value] != 0
+    }
+
+    /// The word for an operand, writing its declaration if this is the first use.
+    #[inline]
+    fn word(&mut self, value: Value) -> u32 {
+        match self.words[value] {
+            0 => self.first_use(value),
+            word => word,
+        }
+    }
+
+    fn first_use(&mut self, value: Value) -> u32 {
+        if self.module.op(value) == Op::Literal {
+            self.words[value] = self.module.literal_value(value);
+        } else if self.needs_declaration(value) {
+            self.declare(value);
+        } else {
+            self.id(value);
+        }
+        self.words[value]
+    }
+
+    fn decorate(&mut self, value: Value) {
+        for decoration in self.module.decorations(value) {
+            let ids: smallvec::SmallVec<[u32; 2]> =
+                decoration.ids().map(|id| self.word(self.module.resolve(id))).collect();
+            let params = if decoration.takes_ids() { &ids } else { &decoration.params };
+            let id = self.words[value];
+            match decoration.member {
+                Some(member) => self.annotations.write(decoration.op, [id, member, decoration.kind], params),
+                None => self.annotations.write(decoration.op, [id, decoration.kind], params),
+            }
+        }
+    }
+}

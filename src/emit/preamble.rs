@@ -1,0 +1,83 @@
+//! Writes the top of the module, and puts all its sections together.
+
+use super::{Emitter, Section};
+use crate::ir::Op;
+use crate::spv::HEADER_WORDS;
+
+impl Emitter<'_> {
+    pub(super) fn finish(mut self) -> Vec<u32> {
+        let records = self.debug_records();
+        let modes = self.execution_modes();
+        let entry_points = self.entry_points();
+        let (sources, processes) = self.sources();
+        let names = self.names();
+        let preamble = &self.module.preamble;
+
+        let mut top = Section::with_capacity(64);
+        top.0.extend::<[u32; HEADER_WORDS]>([
+            spirv::MAGIC_NUMBER,
+            preamble.version,
+            preamble.generator,
+            self.next_id,
+            0,
+        ]);
+        preamble.capabilities.iter().for_each(|&capability| top.write(Op::Capability, [capability], &[]));
+        preamble.extensions.iter().for_each(|extension| top.write(Op::Extension, [], extension));
+        top.0.extend(self.imports.0);
+        top.write(Op::MemoryModel, preamble.memory_model, &[]);
+        preamble.handle_width.into_iter().for_each(|width| top.write(Op::SamplerImageAddressingModeNV, [width], &[]));
+
+        let Self { strings, annotations, declarations, code, .. } = self;
+        [top, entry_points, modes, strings, sources, names, processes, annotations, declarations, records, code]
+            .map(|section| section.0)
+            .concat()
+    }
+
+    fn execution_modes(&mut self) -> Section {
+        let (module, mut section) = (self.module, Section::default());
+        for mode in &module.preamble.execution_modes {
+            let operands: Vec<u32> = mode.operands.iter().map(|&operand| self.word(module.resolve(operand))).collect();
+            section.write(mode.op, [self.id(mode.function), mode.mode], &operands);
+        }
+        section
+    }
+
+    fn entry_points(&mut self) -> Section {
+        let mut section = Section::with_capacity(32);
+        for entry in &self.module.preamble.entry_points {
+            let start = section.open(Op::EntryPoint);
+            section.0.extend([entry.model as u32, self.id(entry.function)]);
+            section.0.extend(&entry.name);
+            section.0.extend(entry.interface.iter().map(|&variable| self.words[variable]).filter(|&id| id != 0));
+            section.close(start);
+        }
+        section
+    }
+
+    /// The source records, and the `OpModuleProcessed` ones, which come after the names.
+    fn sources(&mut self) -> (Section, Section) {
+        let (mut sources, mut processes) = (Section::default(), Section::default());
+        for record in &self.module.debug.sources {
+            let section = if record.op == Op::ModuleProcessed { &mut processes } else { &mut sources };
+            match (record.file, &record.words[..]) {
+                (Some(file), &[language, version, _, ref text @ ..]) => {
+                    section.write(record.op, [language, version, self.word(self.module.resolve(file))], text);
+                }
+                (_, words) => section.write(record.op, [], words),
+            }
+        }
+        (sources, processes)
+    }
+
+    fn names(&self) -> Section {
+        let mut section = Section::with_capacity(self.module.names().len() * 5);
+        for &name in self.module.names().iter().filter(|name| self.is_used(name.target)) {
+            let (id, text) = (self.words[name.target], self.module.name_words(name));
+            match name.member {
+                Some(member) => section.write(Op::MemberName, [id, member], text),
+                None => section.write(Op::Name, [id], text),
+            }
+        }
+        section
+    }
+}

@@ -1,0 +1,46 @@
+//! Why a module is refused, or left as it was.
+
+/// Why a module was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The input is some other kind of data.
+    #[error("not SPIR-V: {0}")]
+    NotSpirv(String),
+    /// The module breaks a rule of SPIR-V.
+    #[error("invalid SPIR-V: {instruction} at byte {offset}: {cause}")]
+    Invalid {
+        /// The name of the offending instruction.
+        instruction: String,
+        /// Where it starts, in bytes from the start of the module.
+        offset: usize,
+        /// The rule that it breaks.
+        cause: String,
+    },
+    /// The module is past one of the documented limits.
+    #[error("{what} is over the limit of {limit}")]
+    Limit {
+        /// What was measured.
+        what: &'static str,
+        /// The most that is accepted.
+        limit: usize,
+    },
+    /// The options cannot be applied to this module.
+    #[error("{0}")]
+    Refused(String),
+}
+
+/// Why a module could not be lifted.
+#[derive(Debug)]
+pub(crate) enum LoadError {
+    /// The input is at fault.
+    Rejected(Error),
+    /// The input may be valid, but has no form in the IR. It passes through unchanged.
+    Unsupported(String),
+}
+
+impl From<Error> for LoadError {
+    fn from(error: Error) -> Self {
+        Self::Rejected(error)
+    }
+}

@@ -1,0 +1,153 @@
+//! Rewrites of extracts, and of the instructions that build structs, arrays and matrices.
+
+use smallvec::SmallVec;
+
+use super::{Folded, rewrite};
+use crate::ir::{Module, Op, Operands, Shape, Traits, Value};
+
+/// How many definitions an extract looks through. Without a cap, long chains of inserts would take quadratic time.
+const MAX_STEPS: usize = 24;
+
+/// Indices into a composite, the outermost last.
+type Path = SmallVec<[u32; 4]>;
+
+pub(super) fn extract(module: &mut Module, inst: Value) -> Option<Folded> {
+    let start = module.operand(inst, 0);
+    let mut path: Path = module.operands(inst).skip(1).rev().map(|index| module.literal_value(index)).collect();
+    let (mut composite, ty) = (start, module.ty(inst));
+    for _ in 0..MAX_STEPS {
+        match module.op(composite) {
+            _ if path.is_empty() => break,
+            Op::Undef => return Some(Folded::Into(module.undef(ty))),
+            Op::ConstantNull if !module.is_storage_only(ty) => return Some(Folded::Into(module.null(ty))),
+            // Past a logical copy, only scalars, vectors and matrices keep their type.
+            Op::CopyLogical if !matches!(module.shape(ty), Shape::Struct | Shape::Array { .. }) => {
+                composite = module.operand(composite, 0);
+            }
+            _ => match step(module, composite, &mut path) {
+                Some(inner) => composite = inner,
+                None => break,
+            },
+        }
+    }
+    if path.is_empty() {
+        return Some(Folded::Into(composite));
+    }
+    if composite == start {
+        return None;
+    }
+    let operands: Operands = [composite].into_iter().chain(path.iter().rev().map(|&i| module.literal(i))).collect();
+    rewrite(module, inst, Op::CompositeExtract, &operands)
+}
+
+/// Follows a path one definition back, changing it to lead into the value returned.
+fn step(module: &Module, composite: Value, path: &mut Path) -> Option<Value> {
+    let index = *path.last()?;
+    match (module.op(composite), module.shape(module.ty(composite))) {
+        (_, Shape::Bulk { .. } | Shape::Other) => None,
+        (Op::CompositeConstruct, Shape::Vector { .. }) => {
+            let mut rest = index;
+            let width = |part| module.member_count(module.ty(part));
+            let passes = |&part: &Value| rest.checked_sub(width(part).unwrap_or(1)).map(|left| rest = left).is_some();
+            let part = module.operands(composite).skip_while(passes).next()?;
+            path.clear();
+            path.extend(width(part).map(|_| rest));
+            Some(part)
+        }
+        (Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite, _) => {
+            let member = module.optional_operand(composite, index as usize)?;
+            path.pop();
+            Some(member)
+        }
+        (Op::CompositeInsert, _) => {
+            let inserted = module.literal_operands(composite, 2);
+            if inserted.iter().zip(path.iter().rev()).any(|(a, b)| a != b) {
+                return Some(module.operand(composite, 1));
+            }
+            path.truncate(path.len().checked_sub(inserted.len())?);
+            Some(module.operand(composite, 0))
+        }
+        (Op::VectorShuffle, _) => {
+            let [first, second] = module.args(composite);
+            let (lane, count) =
+                (module.literal_operand(composite, 2 + index as usize), module.member_count(module.ty(first))?);
+            path[0] = Some(lane).filter(|&lane| lane != u32::MAX)?.checked_sub(count).unwrap_or(lane);
+            Some(if lane < count { first } else { second })
+        }
+        // A vector is left as the source of its components, so that they can be seen to make a shuffle.
+        (Op::CompositeExtract, Shape::Struct | Shape::Array { .. } | Shape::Matrix { .. }) => {
+            path.extend(module.literal_operands(composite, 1).into_iter().rev());
+            Some(module.operand(composite, 0))
+        }
+        _ => None,
+    }
+}
+
+/// An aggregate made of constants, or put back together from its own members.
+pub(super) fn construct(module: &mut Module, inst: Value) -> Option<Folded> {
+    let ty = module.ty(inst);
+    if module.member_count(ty).is_none() || !module.is_plain_data(ty) {
+        return None;
+    }
+    if module.operands(inst).all(|member| module.op(member).is_constant()) {
+        let members: Operands = module.operands(inst).collect();
+        return Some(Folded::Into(module.constant_composite(ty, &members)));
+    }
+    let first = module.operand(inst, 0);
+    let path_length = (module.op(first) == Op::CompositeExtract).then(|| module.operand_count(first) - 1)?;
+    let prefix: Operands = module.operands(first).take(path_length).collect();
+    let is_own_member = |(index, member): (u32, Value)| {
+        module.op(member) == Op::CompositeExtract
+            && module.operand_count(member) == path_length + 1
+            && module.literal_operand(member, path_length) == index
+            && module.operands(member).take(path_length).eq(prefix.iter().copied())
+    };
+    let descend = |outer, &index: &Value| module.member_type(outer, module.literal_value(index));
+    if prefix[1..].iter().try_fold(module.ty(prefix[0]), descend) != Some(ty)
+        || !(0..).zip(module.operands(inst)).all(is_own_member)
+    {
+        return None;
+    }
+    if let [whole] = prefix[..] {
+        Some(Folded::Into(whole))
+    } else {
+        rewrite(module, inst, Op::CompositeExtract, &prefix)
+    }
+}
+
+/// An insert of what is already there, or over what another has just inserted.
+pub(super) fn insert(module: &mut Module, inst: Value) -> Option<Folded> {
+    let [object, composite] = module.args(inst);
+    let has_same_path = |other, first| module.operands(other).skip(first).eq(module.operands(inst).skip(2));
+    if module.op(object) == Op::CompositeExtract && module.operand(object, 0) == composite && has_same_path(object, 1) {
+        return Some(Folded::Into(composite));
+    }
+    if module.op(composite) == Op::CompositeInsert && has_same_path(composite, 2) {
+        module.set_operand(inst, 1, module.operand(composite, 1));
+        return Some(Folded::Rewritten);
+    }
+    None
+}
+
+/// A dynamic index into a vector that has turned out to be known.
+pub(super) fn dynamic_index(module: &mut Module, inst: Value) -> Option<Folded> {
+    let (vector, index) = (module.operand(inst, 0), module.operands(inst).next_back()?);
+    let count = module.member_count(module.ty(vector))?;
+    let index = module.constant_int(index).filter(|&index| index < count.into())?;
+    let index = module.literal(index as u32);
+    match module.op(inst) {
+        Op::VectorExtractDynamic => rewrite(module, inst, Op::CompositeExtract, &[vector, index]),
+        _ => rewrite(module, inst, Op::CompositeInsert, &[module.operand(inst, 1), vector, index]),
+    }
+}
+
+/// A copy of a value that already has the right type, or of another logical copy.
+pub(super) fn copy(module: &mut Module, inst: Value) -> Option<Folded> {
+    let source = module.operand(inst, 0);
+    if module.ty(source) == module.ty(inst) {
+        let is_needed = module.traits(inst).contains(Traits::OTHER);
+        return if is_needed { rewrite(module, inst, Op::CopyObject, &[source]) } else { Some(Folded::Into(source)) };
+    }
+    let inner = (module.op(source) == Op::CopyLogical).then(|| module.operand(source, 0))?;
+    rewrite(module, inst, Op::CopyLogical, &[inner])
+}

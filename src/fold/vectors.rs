@@ -1,0 +1,183 @@
+//! Finds the one instruction that best builds a vector.
+//!
+//! Constructs, inserts and shuffles all just route components. Each component is traced to where it really comes from,
+//! and the vector is then built from those sources directly, which leaves the instructions in between to die.
+
+use super::{Folded, rewrite};
+use crate::ir::{Module, Op, Operands, Type, Value};
+
+/// How many routing instructions a component is traced through: enough for an insert into each of four.
+const MAX_DEPTH: usize = 5;
+
+/// Where a component can be had. With neither source, it is undefined.
+#[derive(Clone, Copy, Default)]
+struct Source {
+    scalar: Option<Value>,
+    lane: Option<(Value, u32)>,
+}
+
+impl Source {
+    fn is_undefined(&self) -> bool {
+        self.scalar.is_none() && self.lane.is_none()
+    }
+
+    fn is_lane(&self, vector: Value, lane: u32) -> bool {
+        self.lane == Some((vector, lane))
+    }
+}
+
+pub(super) fn rebuild(module: &mut Module, inst: Value) -> Option<Folded> {
+    let count = width(module, inst) as usize;
+    // Tracing far can find more vectors than one instruction takes, where a shorter trace does not.
+    for depth in [MAX_DEPTH, 1] {
+        let mut sources = [Source::default(); 4];
+        for (lane, source) in (0..).zip(&mut sources[..count]) {
+            *source = trace(module, inst, lane, depth);
+        }
+        if sources[0].lane.is_some_and(|(vector, _)| vector == inst) {
+            return None;
+        }
+        if let Some(same) = existing(module, module.ty(inst), &sources[..count]) {
+            return Some(Folded::Into(same));
+        }
+        let ty = module.ty(inst);
+        let plans = [as_whole_parts, as_shuffle, as_insert, as_construct];
+        if let Some((op, operands)) = plans.iter().find_map(|plan| plan(module, ty, &sources[..count])) {
+            return rewrite(module, inst, op, &operands);
+        }
+    }
+    None
+}
+
+/// The number of components of a scalar or short vector; zero for anything else.
+fn width(module: &Module, value: Value) -> u32 {
+    module.numeric_of(value).map_or(0, |numeric| numeric.lanes.into())
+}
+
+fn trace(module: &Module, mut vector: Value, mut lane: u32, depth: usize) -> Source {
+    for step in 0..=depth {
+        match module.op(vector) {
+            Op::Undef => return Source::default(),
+            Op::ConstantComposite => return trace_scalar(module, module.operand(vector, lane as usize)),
+            _ if step == depth => break,
+            Op::CompositeInsert if module.literal_operand(vector, 2) == lane => {
+                return trace_scalar(module, module.operand(vector, 0));
+            }
+            Op::CompositeInsert => vector = module.operand(vector, 1),
+            Op::VectorShuffle if module.operands(vector).take(2).all(|input| width(module, input) > 0) => {
+                let [first, second] = module.args(vector);
+                (vector, lane) = match module.literal_operand(vector, 2 + lane as usize) {
+                    u32::MAX => return Source::default(),
+                    picked if picked < width(module, first) => (first, picked),
+                    picked => (second, picked - width(module, first)),
+                };
+            }
+            Op::CompositeConstruct => {
+                for part in module.operands(vector) {
+                    vector = part;
+                    let Some(rest) = lane.checked_sub(width(module, part)) else { break };
+                    lane = rest;
+                }
+                if width(module, vector) == 1 {
+                    return trace_scalar(module, vector);
+                }
+            }
+            _ => break,
+        }
+    }
+    Source { scalar: None, lane: Some((vector, lane)) }
+}
+
+fn trace_scalar(module: &Module, scalar: Value) -> Source {
+    let lane = match module.op(scalar) {
+        Op::Undef => return Source::default(),
+        Op::CompositeExtract if width(module, module.operand(scalar, 0)) > 1 => {
+            Some((module.operand(scalar, 0), module.literal_operand(scalar, 1)))
+        }
+        _ => None,
+    };
+    Source { scalar: Some(scalar), lane }
+}
+
+/// A constant or an existing vector that has these components.
+fn existing(module: &mut Module, ty: Type, sources: &[Source]) -> Option<Value> {
+    let Some(first) = sources.iter().find(|source| !source.is_undefined()) else { return Some(module.undef(ty)) };
+    if let Some((vector, _)) = first.lane {
+        let is_in_place = |(lane, source): (u32, &Source)| source.is_undefined() || source.is_lane(vector, lane);
+        return (module.ty(vector) == ty && (0..).zip(sources).all(is_in_place)).then_some(vector);
+    }
+    let mut lanes = [0; 4];
+    for (bits, source) in lanes.iter_mut().zip(sources).filter(|(_, source)| !source.is_undefined()) {
+        *bits = module.constant_int(source.scalar?)?;
+    }
+    Some(module.constant_from_lanes(ty, lanes))
+}
+
+type Plan = Option<(Op, Operands)>;
+
+/// A construct that takes whole vectors, and scalars that are no vector's component.
+fn as_whole_parts(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
+    parts(module, ty, sources, false)
+}
+
+/// A construct that also takes components which have been extracted.
+fn as_construct(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
+    parts(module, ty, sources, true)
+}
+
+fn parts(module: &mut Module, ty: Type, mut sources: &[Source], allow_extracts: bool) -> Plan {
+    let mut operands = Operands::new();
+    while let Some(first) = sources.first() {
+        let is_whole = |&(vector, _): &(Value, u32)| {
+            let run = sources.get(..width(module, vector) as usize);
+            run.is_some_and(|run| (0..).zip(run).all(|(lane, source)| source.is_lane(vector, lane)))
+        };
+        let part = match first.lane.filter(is_whole) {
+            Some((vector, _)) => vector,
+            None if first.is_undefined() => module.undef(module.component_type(ty)),
+            None => first.scalar.filter(|_| allow_extracts || first.lane.is_none())?,
+        };
+        operands.push(part);
+        sources = &sources[width(module, part) as usize..];
+    }
+    Some((Op::CompositeConstruct, operands))
+}
+
+/// One scalar put into a vector that has all the other components in place.
+fn as_insert(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
+    let in_place = |(lane, source): (u32, &Source)| source.lane.filter(|&(_, found)| found == lane);
+    let (base, _) = (0..).zip(sources).find_map(in_place).filter(|&(base, _)| module.ty(base) == ty)?;
+    let mut others = (0..).zip(sources).filter(|&(lane, source)| !source.is_undefined() && !source.is_lane(base, lane));
+    let (lane, source) = others.next().filter(|_| others.next().is_none())?;
+    Some((Op::CompositeInsert, Operands::from_slice(&[source.scalar?, base, module.literal(lane)])))
+}
+
+/// A shuffle of two vectors, of which the second may be made for the constant components.
+fn as_shuffle(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
+    let mut vectors = sources.iter().filter_map(|source| source.lane).map(|(vector, _)| vector);
+    let first = vectors.next()?;
+    let mut second = vectors.find(|&vector| vector != first);
+    let (mut constants, mut has_constants) = ([0; 4], false);
+    let mut picks = [0; 4];
+    for (index, source) in sources.iter().enumerate() {
+        picks[index] = match (source.lane, source.scalar) {
+            (Some((vector, lane)), _) if vector == first => lane,
+            (Some((vector, lane)), _) if Some(vector) == second => width(module, first) + lane,
+            (None, None) => 0,
+            (None, Some(scalar)) if second.is_none() => {
+                (constants[index], has_constants) = (module.constant_int(scalar)?, true);
+                width(module, first) + index as u32
+            }
+            _ => return None,
+        };
+    }
+    if has_constants {
+        // An insert does as well for a single constant, and needs no constant vector.
+        if let Some(insert) = as_insert(module, ty, sources) {
+            return Some(insert);
+        }
+        second = Some(module.constant_from_lanes(ty, constants));
+    }
+    let picks = picks[..sources.len()].iter().map(|&pick| module.literal(pick));
+    Some((Op::VectorShuffle, [first, second.unwrap_or(first)].into_iter().chain(picks).collect()))
+}

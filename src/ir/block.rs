@@ -1,0 +1,183 @@
+//! Basic blocks, and the structure that their headers declare.
+
+use smallvec::SmallVec;
+
+use super::{Inst, Loc, Module, Op, Type, Value};
+use crate::util::id_type;
+
+id_type! {
+    /// A basic block.
+    Block
+}
+
+/// The construct that a block is the header of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Merge {
+    /// The block is no header.
+    None,
+    /// An `if` or a switch. The header itself runs before the construct.
+    Selection {
+        /// Where the arms meet.
+        merge: Block,
+        /// The `SelectionControl` mask.
+        control: u32,
+    },
+    /// A loop. The header runs on every trip.
+    Loop {
+        /// Where a break goes.
+        merge: Block,
+        /// Where a continue goes. It is never the header.
+        continue_target: Block,
+        /// An `OpLoopMerge` whose operands are the `LoopControl` mask and its parameters.
+        control: Value,
+    },
+}
+
+impl Merge {
+    /// The merge block, if this is a construct.
+    #[inline]
+    pub fn block(self) -> Option<Block> {
+        match self {
+            Merge::None => None,
+            Merge::Selection { merge, .. } | Merge::Loop { merge, .. } => Some(merge),
+        }
+    }
+
+    /// The continue target, if this is a loop.
+    #[inline]
+    pub fn continue_target(self) -> Option<Block> {
+        match self {
+            Merge::Loop { continue_target, .. } => Some(continue_target),
+            _ => None,
+        }
+    }
+
+    /// Whether this is a loop.
+    #[inline]
+    pub fn is_loop(self) -> bool {
+        matches!(self, Merge::Loop { .. })
+    }
+
+    /// The same construct with its merge block and continue target renamed.
+    pub fn map(self, rename: impl Fn(Block) -> Block) -> Self {
+        match self {
+            Merge::None => Merge::None,
+            Merge::Selection { merge, control } => Merge::Selection { merge: rename(merge), control },
+            Merge::Loop { merge, continue_target, control } => {
+                Merge::Loop { merge: rename(merge), continue_target: rename(continue_target), control }
+            }
+        }
+    }
+}
+
+/// The contents of a block. Passes change `phis` and `body` freely, and leave the graph to `edit`.
+#[derive(Clone, Debug)]
+pub struct BlockData {
+    /// The phis. Their operands run parallel to `preds`.
+    pub phis: Vec<Value>,
+    /// The instructions between the phis and the terminator.
+    pub body: Vec<Value>,
+    /// The last instruction.
+    pub terminator: Value,
+    /// Where the terminator goes: true then false, or the default then each case. A block may appear twice.
+    pub succs: SmallVec<[Block; 4]>,
+    /// The blocks that branch here, each once.
+    pub preds: SmallVec<[Block; 4]>,
+    /// The construct that this block heads.
+    pub merge: Merge,
+}
+
+impl BlockData {
+    /// The phis, the body and the terminator.
+    #[inline]
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = Value> + '_ {
+        self.phis.iter().chain(&self.body).copied().chain([self.terminator])
+    }
+
+    /// The position of a predecessor, and so of its operand in each phi.
+    pub fn pred_index(&self, pred: Block) -> Option<usize> {
+        self.preds.iter().position(|&found| found == pred)
+    }
+}
+
+impl Module {
+    /// How many blocks there are, dead ones included: the length of a side table.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// Makes an empty block with no edges that ends in `OpUnreachable`.
+    pub fn add_block(&mut self) -> Block {
+        let terminator = self.push(Inst::new(Op::Unreachable, Type::VOID));
+        let (phis, body, succs, preds) = Default::default();
+        self.blocks.push(BlockData { phis, body, terminator, succs, preds, merge: Merge::None })
+    }
+
+    /// The opcode of a block's terminator.
+    #[inline]
+    pub fn ending(&self, block: Block) -> Op {
+        self.op(self[block].terminator)
+    }
+
+    /// The source location of a block's terminator.
+    pub fn ending_loc(&self, block: Block) -> Loc {
+        self[self[block].terminator].loc
+    }
+
+    /// The condition or selector of a block that ends in a conditional branch or a switch.
+    #[inline]
+    pub fn condition(&self, block: Block) -> Option<Value> {
+        let terminator = self[block].terminator;
+        matches!(self.op(terminator), Op::BranchConditional | Op::Switch).then(|| self.operand(terminator, 0))
+    }
+
+    /// The target of a block that ends in a plain branch.
+    #[inline]
+    pub fn jump_target(&self, block: Block) -> Option<Block> {
+        (self.ending(block) == Op::Branch).then(|| self[block].succs[0])
+    }
+
+    /// The body of a block without its debug markers: what decisions are based on.
+    #[inline]
+    pub fn code(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + '_ {
+        self[block].body.iter().copied().filter(|&inst| !self.op(inst).is_marker())
+    }
+
+    /// Visits the phis, body and terminator of a block while the module can be changed.
+    #[inline]
+    pub fn for_each_inst(&mut self, block: Block, mut visit: impl FnMut(&mut Module, Value)) {
+        for index in 0..self[block].phis.len() {
+            visit(self, self[block].phis[index]);
+        }
+        for index in 0..self[block].body.len() {
+            visit(self, self[block].body[index]);
+        }
+        visit(self, self[block].terminator);
+    }
+
+    /// Visits the body of a block while the module can be changed, and drops the instructions that `keep` refuses.
+    #[inline]
+    pub fn retain_body(&mut self, block: Block, mut keep: impl FnMut(&mut Module, Value) -> bool) {
+        let mut body = std::mem::take(&mut self[block].body);
+        body.retain(|&inst| keep(self, inst));
+        self[block].body = body;
+    }
+
+    /// Builds the body of a block anew: `visit` pushes whatever is to stand for each instruction.
+    #[inline]
+    pub fn rebuild_body(&mut self, block: Block, mut visit: impl FnMut(&mut Module, Value, &mut Vec<Value>)) {
+        if self[block].body.is_empty() {
+            return;
+        }
+        let (mut old, mut new) = (std::mem::take(&mut self[block].body), std::mem::take(&mut self.spare_body));
+        old.drain(..).for_each(|inst| visit(self, inst, &mut new));
+        old.append(&mut new);
+        (self[block].body, self.spare_body) = (old, new);
+    }
+
+    /// How many instructions a block is emitted as, debug information aside.
+    pub fn block_size(&self, block: Block) -> usize {
+        let data = &self[block];
+        2 + data.phis.len() + self.code(block).count() + usize::from(data.merge != Merge::None)
+    }
+}

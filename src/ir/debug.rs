@@ -1,0 +1,109 @@
+//! Source locations and `NonSemantic.Shader.DebugInfo.100`.
+//!
+//! Lines and scopes are lifted into a handle on each instruction and regenerated on output, so they never stand
+//! between instructions. The module-level graph of types, scopes and variables is carried without being understood.
+
+pub use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
+
+use super::{Inst, Module, Op, Operands, Type, Value};
+use crate::util::{IdMap, id_type};
+
+/// The name of the source-level debug instruction set.
+pub const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.100";
+
+id_type! {
+    /// A handle to a [`Location`].
+    Loc
+}
+
+impl Loc {
+    /// No known place in the source.
+    pub const NONE: Self = Self::at(0);
+}
+
+/// The debug state that an instruction runs under.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Location {
+    /// An interned `OpLine`: file, line and column.
+    pub line: Option<Value>,
+    /// An interned `OpExtInst` that is a `DebugLine`.
+    pub debug_line: Option<Value>,
+    /// The lexical scope.
+    pub scope: Option<Value>,
+    /// The `DebugInlinedAt` of the call that the instruction came from.
+    pub inlined_at: Option<Value>,
+}
+
+/// An `OpSource`, `OpSourceContinued`, `OpSourceExtension` or `OpModuleProcessed`.
+#[derive(Clone, Debug)]
+pub struct SourceRecord {
+    /// Which of those it is.
+    pub op: Op,
+    /// The operand words.
+    pub words: Vec<u32>,
+    /// The `OpString` that the third word of an `OpSource` stands for.
+    pub file: Option<Value>,
+}
+
+/// The debug information of a module.
+#[derive(Clone)]
+pub struct DebugInfo {
+    /// The source language and text.
+    pub sources: Vec<SourceRecord>,
+    /// Every module-level `OpExtInst`, of any non-semantic set, in order.
+    pub records: Vec<Value>,
+    locations: IdMap<Loc, Location>,
+}
+
+impl Default for DebugInfo {
+    fn default() -> Self {
+        Self { sources: Vec::new(), records: Vec::new(), locations: IdMap::new(1) }
+    }
+}
+
+impl DebugInfo {
+    /// What a handle stands for.
+    #[inline]
+    pub fn location(&self, loc: Loc) -> Location {
+        self.locations[loc]
+    }
+
+    /// Makes a handle.
+    pub fn add_location(&mut self, location: Location) -> Loc {
+        if location == Location::default() { Loc::NONE } else { self.locations.push(location) }
+    }
+
+    /// Changes every location at once, as stripping does.
+    pub fn edit_locations(&mut self, mut edit: impl FnMut(&mut Location)) {
+        self.locations.ids().for_each(|loc| edit(&mut self.locations[loc]));
+    }
+}
+
+impl Module {
+    /// Whether a value is this instruction of the debug set. Its own operands then start at index 2.
+    pub fn is_debug_record(&self, value: Value, op: DebugOp) -> bool {
+        matches!(self.op(value), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+            && self.literal_operand(value, 1) == op as u32
+            && self.find_import(DEBUG_INFO_SET) == Some(self.operand(value, 0))
+    }
+
+    /// Adds a module-level instruction of the debug set.
+    pub fn add_debug_record(&mut self, op: DebugOp, args: &[Value]) -> Value {
+        let mut operands = Operands::from_slice(&[self.import(DEBUG_INFO_SET), self.literal(op as u32)]);
+        operands.extend_from_slice(args);
+        let record = self.add(Inst::new(Op::ExtInst, Type::VOID), &operands);
+        self.debug.records.push(record);
+        record
+    }
+
+    /// The file and line of an instruction, from either kind of line information.
+    pub fn source_line(&self, inst: Value) -> Option<(String, u32)> {
+        let location = self.debug.location(self[inst].loc);
+        if let Some(line) = location.debug_line {
+            let [_, _, source, number] = self.args(line);
+            return Some((self.text(self.optional_operand(source, 2)?)?, self.constant_int(number)? as u32));
+        }
+        let [file, number] = self.args(location.line?);
+        Some((self.text(file)?, self.literal_value(number)))
+    }
+}

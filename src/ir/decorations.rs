@@ -1,0 +1,221 @@
+//! Decorations, as interned sets that an instruction holds by handle.
+
+use hashbrown::HashTable;
+use smallvec::SmallVec;
+use spirv::BuiltIn;
+
+use super::{Module, Op, Value};
+use crate::util::{Id, IdMap, finish_hash, id_type, mix};
+
+id_type! {
+    /// All the decorations on one id and its members.
+    Decorations
+}
+
+impl Decorations {
+    /// The empty set.
+    pub const NONE: Self = Self::at(0);
+}
+
+/// One decoration.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decoration {
+    /// `OpDecorate` or one of its variants, which says what the parameters are.
+    pub op: Op,
+    /// The member that it applies to, if it is not the whole id.
+    pub member: Option<u32>,
+    /// A `spirv::Decoration`, or a newer one.
+    pub kind: u32,
+    /// Literal words, or the indices of values if [`Self::ids`] says so.
+    pub params: SmallVec<[u32; 2]>,
+}
+
+impl Decoration {
+    /// A decoration of a whole id, with literal parameters.
+    pub fn new(kind: spirv::Decoration, params: &[u32]) -> Self {
+        Self { op: Op::Decorate, member: None, kind: kind as u32, params: params.into() }
+    }
+
+    /// Whether it is of this kind.
+    pub fn is(&self, kind: spirv::Decoration) -> bool {
+        self.kind == kind as u32
+    }
+
+    /// Whether the parameters are values.
+    pub fn takes_ids(&self) -> bool {
+        matches!(self.op, Op::DecorateId | Op::MemberDecorateIdEXT)
+    }
+
+    /// The parameters that are values, still to be resolved.
+    pub fn ids(&self) -> impl Iterator<Item = Value> + '_ {
+        self.params.iter().filter(|_| self.takes_ids()).map(|&index| Value::from_index(index as usize))
+    }
+
+    fn traits(&self) -> Traits {
+        use spirv::Decoration as D;
+        // These change as the shader runs, and modules before 1.6 do not always mark them volatile.
+        let changing = [BuiltIn::HelperInvocation as u32, BuiltIn::RayTmaxKHR as u32];
+        match D::from_u32(self.kind) {
+            Some(D::RelaxedPrecision) => Traits::RELAXED,
+            Some(D::NonUniform) => Traits::NON_UNIFORM,
+            Some(D::NoContraction) => Traits::PRECISE,
+            Some(D::Invariant) => Traits::INVARIANT,
+            Some(D::Volatile | D::Coherent) => Traits::UNSTABLE,
+            Some(D::BuiltIn) if self.params.iter().any(|p| changing.contains(p)) => Traits::BUILT_IN | Traits::UNSTABLE,
+            Some(D::BuiltIn) => Traits::BUILT_IN,
+            Some(D::NonWritable) => Traits::NON_WRITABLE,
+            Some(D::Restrict) => Traits::RESTRICT,
+            Some(D::Aliased) => Traits::ALIASED,
+            Some(D::Block) => Traits::BLOCK,
+            Some(D::BufferBlock) => Traits::BUFFER_BLOCK,
+            Some(D::LinkageAttributes) => Traits::LINKED,
+            Some(D::NoSignedWrap | D::NoUnsignedWrap) => Traits::NO_WRAP,
+            _ => Traits::OTHER,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// A summary of a set of decorations, for the questions that passes ask all the time.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// `RelaxedPrecision`.
+        const RELAXED = 1;
+        /// `NonUniform`.
+        const NON_UNIFORM = 1 << 1;
+        /// `NoContraction`.
+        const PRECISE = 1 << 2;
+        /// `Invariant`.
+        const INVARIANT = 1 << 3;
+        /// Memory that can change with no store in sight: `Volatile`, `Coherent`, and some built-ins.
+        const UNSTABLE = 1 << 4;
+        /// `BuiltIn`.
+        const BUILT_IN = 1 << 5;
+        /// `NonWritable`.
+        const NON_WRITABLE = 1 << 6;
+        /// `Restrict`.
+        const RESTRICT = 1 << 7;
+        /// `Aliased`.
+        const ALIASED = 1 << 8;
+        /// `Block`.
+        const BLOCK = 1 << 9;
+        /// `BufferBlock`.
+        const BUFFER_BLOCK = 1 << 10;
+        /// `LinkageAttributes`.
+        const LINKED = 1 << 11;
+        /// `NoSignedWrap` or `NoUnsignedWrap`.
+        const NO_WRAP = 1 << 12;
+        /// Any other decoration.
+        const OTHER = 1 << 13;
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct SetInfo {
+    start: u32,
+    end: u32,
+    own: Traits,
+    of_members: Traits,
+}
+
+#[derive(Clone)]
+pub(super) struct DecorationTable {
+    sets: IdMap<Decorations, SetInfo>,
+    pool: Vec<Decoration>,
+    interned: HashTable<(u64, Decorations)>,
+}
+
+impl Default for DecorationTable {
+    fn default() -> Self {
+        let mut sets = IdMap::default();
+        sets.reserve(32);
+        sets.push(SetInfo::default());
+        Self { sets, pool: Vec::with_capacity(64), interned: HashTable::with_capacity(28) }
+    }
+}
+
+impl DecorationTable {
+    fn list(&self, set: Decorations) -> &[Decoration] {
+        &self.pool[self.sets[set].start as usize..self.sets[set].end as usize]
+    }
+}
+
+impl Module {
+    /// Finds or makes the set of these decorations.
+    pub fn intern_decorations(&mut self, list: &[Decoration]) -> Decorations {
+        if list.is_empty() {
+            return Decorations::NONE;
+        }
+        let table = &mut self.decorations;
+        let hash = finish_hash(list.iter().fold(0, |hash, decoration| {
+            let head = mix(hash, u64::from(decoration.kind) << 32 | u64::from(decoration.member.unwrap_or(0)));
+            decoration.params.iter().fold(head, |hash, &word| mix(hash, word.into()))
+        }));
+        if let Some(&(_, set)) = table.interned.find(hash, |&(found, set)| found == hash && table.list(set) == list) {
+            return set;
+        }
+        let start = table.pool.len() as u32;
+        let mut info = SetInfo { start, end: start + list.len() as u32, ..SetInfo::default() };
+        for decoration in list {
+            *(if decoration.member.is_some() { &mut info.of_members } else { &mut info.own }) |= decoration.traits();
+        }
+        table.pool.extend_from_slice(list);
+        let set = table.sets.push(info);
+        table.interned.insert_unique(hash, (hash, set), |entry| entry.0);
+        set
+    }
+
+    /// The decorations on a value and its members.
+    #[inline]
+    pub fn decorations(&self, value: Value) -> &[Decoration] {
+        self.decorations.list(self[value].decorations)
+    }
+
+    /// A summary of the decorations on a value, not counting its members.
+    #[inline]
+    pub fn traits(&self, value: Value) -> Traits {
+        self.decorations.sets[self[value].decorations].own
+    }
+
+    pub(super) fn member_traits(&self, set: Decorations) -> Traits {
+        self.decorations.sets[set].of_members
+    }
+
+    /// Which of `NonWritable` and `Restrict` every member of a struct has, as older front ends say of a whole block.
+    pub fn traits_of_all_members(&self, declaration: Value) -> Traits {
+        let of_some = self.member_traits(self[declaration].decorations) & (Traits::NON_WRITABLE | Traits::RESTRICT);
+        let members = self.operand_count(declaration);
+        let is_on_all = |&wanted: &Traits| {
+            let on_members = self.decorations(declaration).iter().filter(|found| found.member.is_some());
+            on_members.filter(|found| found.traits() == wanted).count() == members
+        };
+        of_some.iter().filter(is_on_all).collect()
+    }
+
+    /// The parameters of a decoration on a value, or on one of its members.
+    pub fn find_decoration(&self, value: Value, member: Option<u32>, kind: spirv::Decoration) -> Option<&[u32]> {
+        let found = self.decorations(value).iter().find(|found| found.is(kind) && found.member == member)?;
+        Some(&found.params)
+    }
+
+    /// The first parameter of a decoration on a whole value, such as its `Location`.
+    pub fn decoration_number(&self, value: Value, kind: spirv::Decoration) -> Option<u32> {
+        self.find_decoration(value, None, kind)?.first().copied()
+    }
+
+    /// The set of those decorations on a value that are of one kind.
+    pub fn decorations_only(&mut self, value: Value, kind: spirv::Decoration) -> Decorations {
+        if self[value].decorations == Decorations::NONE {
+            return Decorations::NONE;
+        }
+        let kept: SmallVec<[Decoration; 1]> = self.decorations(value).iter().filter(|d| d.is(kind)).cloned().collect();
+        self.intern_decorations(&kept)
+    }
+
+    /// Changes the decorations of a value that is not interned.
+    pub fn edit_decorations(&mut self, value: Value, edit: impl FnOnce(&mut Vec<Decoration>)) {
+        let mut list = self.decorations(value).to_vec();
+        edit(&mut list);
+        self[value].decorations = self.intern_decorations(&list);
+    }
+}

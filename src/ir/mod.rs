@@ -1,0 +1,33 @@
+//! Structured SSA: a control-flow graph whose headers own their merges.
+//!
+//! Everything that an operand can name is a [`Value`] in one arena for the whole module: instructions, constants,
+//! types, functions and even literals. So a side table is a flat array, and operands have one form.
+//!
+//! There are no use lists. [`Module::replace`] records an alias, and every operand is resolved as it is read.
+
+mod block;
+mod builder;
+mod constants;
+mod debug;
+mod decorations;
+mod function;
+mod inst;
+mod module;
+mod names;
+mod preamble;
+mod print;
+mod types;
+
+pub use block::{Block, BlockData, Merge};
+pub use constants::Lanes;
+pub use debug::{DEBUG_INFO_SET, DebugOp, Loc, Location, SourceRecord};
+pub use decorations::{Decoration, Decorations, Traits};
+pub use function::{Func, Function};
+pub use inst::{Inst, Operands, Value};
+pub use module::Module;
+pub use names::Name;
+pub use preamble::{EntryPoint, ExecutionMode, GLSL_SET, Preamble};
+pub use print::Printed;
+pub use types::{Kind, Numeric, Scalar, Shape, Type};
+
+pub use crate::spv::{Effect, Op, Signature};

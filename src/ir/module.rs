@@ -1,0 +1,210 @@
+//! The arenas of a module, and how things are added to them.
+
+use std::ops::{Index, IndexMut};
+
+use hashbrown::HashTable;
+
+use super::debug::DebugInfo;
+use super::decorations::DecorationTable;
+use super::names::Names;
+use super::types::TypeInfo;
+use super::{Block, BlockData, Func, Function, Inst, Op, Preamble, Type, Value};
+use crate::spv::{decode_text, encode_text};
+use crate::util::{Id, IdMap, finish_hash, mix};
+
+/// A SPIR-V module. Arenas only grow: whatever the roots cannot reach is simply not emitted.
+#[derive(Clone)]
+pub struct Module {
+    /// Version, capabilities, extensions and entry points.
+    pub preamble: Preamble,
+    /// What the host can see, used or not, in input order: global variables other than Private and Workgroup ones,
+    /// specialization constants, and constants that are built-ins.
+    pub roots: Vec<Value>,
+    /// The functions that are optimized and emitted, in input order.
+    pub live_functions: Vec<Func>,
+    /// Source text and source-level debug information.
+    pub debug: DebugInfo,
+    /// Whether a Private variable has ever been made, which spares most modules a search for them.
+    pub has_private_variables: bool,
+    /// Set by every edit of the control-flow graph, and cleared by `edit::prune`.
+    pub(crate) cfg_is_stale: bool,
+    pub(super) insts: IdMap<Value, Inst>,
+    pub(super) aliases: IdMap<Value, Option<Value>>,
+    pub(super) pool: Vec<Value>,
+    /// The bits of scalar constants.
+    pub(super) numbers: Vec<u64>,
+    texts: Vec<Box<[u32]>>,
+    imports: Vec<(String, Value)>,
+    interned: HashTable<(u64, Value)>,
+    pub(super) types: IdMap<Type, TypeInfo>,
+    pub(super) decorations: DecorationTable,
+    pub(super) names: Names,
+    pub(super) blocks: IdMap<Block, BlockData>,
+    pub(super) functions: IdMap<Func, Function>,
+    /// An empty buffer, kept so that rebuilding a block allocates nothing.
+    pub(super) spare_body: Vec<Value>,
+}
+
+impl Module {
+    /// An empty module, with room for an input of this many words.
+    pub fn new(preamble: Preamble, words: usize) -> Self {
+        let mut module = Self {
+            preamble,
+            roots: Vec::new(),
+            live_functions: Vec::new(),
+            debug: DebugInfo::default(),
+            has_private_variables: false,
+            cfg_is_stale: true,
+            insts: IdMap::default(),
+            aliases: IdMap::default(),
+            pool: Vec::with_capacity(words),
+            numbers: Vec::with_capacity(64),
+            texts: Vec::new(),
+            imports: Vec::new(),
+            interned: HashTable::with_capacity((words / 8).min(800)),
+            types: IdMap::default(),
+            decorations: DecorationTable::default(),
+            names: Names::default(),
+            blocks: IdMap::default(),
+            functions: IdMap::default(),
+            spare_body: Vec::new(),
+        };
+        module.insts.reserve(words / 2);
+        module.aliases.reserve(words / 2);
+        module.blocks.reserve(words / 32);
+        module.types.reserve(64);
+        for number in 0..Value::SMALL_LITERALS {
+            module.push(Inst::new(Op::Literal, Type::VOID).with_payload(number));
+        }
+        module.intern_type(Op::TypeVoid, &[]);
+        module
+    }
+
+    /// How many values there are, dead ones included: the length of a side table.
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, inst: Inst) -> Value {
+        self.aliases.push(None);
+        self.insts.push(inst)
+    }
+
+    #[inline]
+    pub(super) fn with_operands(&mut self, inst: Inst, operands: &[Value]) -> Inst {
+        let start = self.pool.len() as u32;
+        // Operand lists are so short that a loop beats a call to `memcpy`.
+        operands.iter().for_each(|&operand| self.pool.push(operand));
+        debug_assert!(operands.len() <= u16::MAX.into());
+        Inst { start, len: operands.len() as u16, ..inst }
+    }
+
+    /// Makes an instruction that is in no block yet.
+    #[inline]
+    pub fn add(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let inst = self.with_operands(inst, operands);
+        self.push(inst)
+    }
+
+    /// Makes a copy of an instruction, in no block yet, that uses the same operands.
+    #[inline]
+    pub fn duplicate(&mut self, original: Value) -> Value {
+        let start = self.pool.len() as u32;
+        self.pool.extend_from_within(self[original].range());
+        self.push(Inst { start, ..self[original] })
+    }
+
+    /// Finds or makes the one declaration with this opcode, type, decorations and operands.
+    pub fn intern(&mut self, inst: Inst, operands: &[Value]) -> Value {
+        let hash = finish_hash(operands.iter().fold(Self::hash_head(&inst), |hash, v| mix(hash, v.index() as u64)));
+        let is_same = |&(found_hash, found): &(u64, Value)| {
+            found_hash == hash && self.same_head(found, &inst) && self.pool[self[found].range()] == *operands
+        };
+        if let Some(&(_, found)) = self.interned.find(hash, is_same) {
+            return found;
+        }
+        let value = self.add(inst, operands);
+        self.interned.insert_unique(hash, (hash, value), |entry| entry.0);
+        value
+    }
+
+    /// The same as [`Self::intern`], for a literal or a scalar constant.
+    pub(super) fn intern_number(&mut self, inst: Inst, bits: u64) -> Value {
+        let hash = finish_hash(mix(Self::hash_head(&inst), bits));
+        let is_literal = inst.op == Op::Literal;
+        let is_same = |&(found_hash, found): &(u64, Value)| {
+            let found_bits = || if is_literal { self[found].start.into() } else { self.scalar_bits(found) };
+            found_hash == hash && self.same_head(found, &inst) && found_bits() == bits
+        };
+        if let Some(&(_, found)) = self.interned.find(hash, is_same) {
+            return found;
+        }
+        let value = if is_literal { self.push(inst.with_payload(bits as u32)) } else { self.add_number(inst, bits) };
+        self.interned.insert_unique(hash, (hash, value), |entry| entry.0);
+        value
+    }
+
+    fn hash_head(inst: &Inst) -> u64 {
+        mix(0, u64::from(inst.op.opcode()) ^ (inst.ty.index() as u64) << 16 ^ (inst.decorations.index() as u64) << 40)
+    }
+
+    fn same_head(&self, found: Value, inst: &Inst) -> bool {
+        let found = &self[found];
+        // A type is interned before it has an id of its own, so it is looked up as void.
+        let same_type = found.ty == inst.ty || inst.ty == Type::VOID;
+        found.op == inst.op && same_type && found.decorations == inst.decorations
+    }
+
+    /// Makes an `OpString`, or another declaration that holds only packed text.
+    pub fn add_text(&mut self, op: Op, words: &[u32]) -> Value {
+        self.texts.push(words.into());
+        self.push(Inst::new(op, Type::VOID).with_payload(self.texts.len() as u32 - 1))
+    }
+
+    /// The packed text of an `OpString` or `OpExtInstImport`.
+    pub fn packed_text(&self, value: Value) -> &[u32] {
+        &self.texts[self[value].start as usize]
+    }
+
+    /// The text of a value that is an `OpString` or `OpExtInstImport`.
+    pub fn text(&self, value: Value) -> Option<String> {
+        matches!(self.op(value), Op::String | Op::ExtInstImport).then(|| decode_text(self.packed_text(value)))
+    }
+
+    /// The import of an extended instruction set, if it has been made.
+    pub fn find_import(&self, name: &str) -> Option<Value> {
+        self.imports.iter().find(|(known, _)| known == name).map(|&(_, import)| import)
+    }
+
+    /// Finds or makes the import of an extended instruction set. It is emitted only if it is used.
+    pub fn import(&mut self, name: &str) -> Value {
+        self.find_import(name).unwrap_or_else(|| {
+            let import = self.add_text(Op::ExtInstImport, &encode_text(name));
+            self.imports.push((name.into(), import));
+            import
+        })
+    }
+}
+
+macro_rules! arenas {
+    ($($field:ident: $id:ty => $item:ty),+) => {$(
+        impl Index<$id> for Module {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id]
+            }
+        }
+
+        impl IndexMut<$id> for Module {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id]
+            }
+        }
+    )+};
+}
+
+arenas!(insts: Value => Inst, blocks: Block => BlockData, functions: Func => Function);

@@ -1,0 +1,55 @@
+//! A SPIR-V to SPIR-V optimizer.
+
+mod analysis;
+mod edit;
+mod emit;
+mod error;
+mod fold;
+mod ir;
+mod lift;
+pub mod limits;
+mod options;
+mod passes;
+mod pipeline;
+mod remarks;
+mod spv;
+mod target;
+mod util;
+mod verify;
+
+pub use error::Error;
+pub use options::Options;
+pub use remarks::{Outcome, Remark};
+pub use spv::words_from_bytes;
+pub use target::{Gpu, TargetOptions};
+
+use error::LoadError;
+use pipeline::Pipeline;
+
+/// An optimized module.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Optimized {
+    /// The binary, in this machine's byte order.
+    pub words: Vec<u32>,
+    /// Why the module was left unchanged, if it could not be decoded.
+    pub warning: Option<String>,
+    /// What the passes had to say, if [`Options::explain`] was set.
+    pub remarks: Vec<Remark>,
+}
+
+/// Optimizes a module.
+pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
+    let words = spv::native_words(words)?;
+    let (module, cfg) = match lift::lift(&words) {
+        Ok(lifted) => lifted,
+        Err(LoadError::Rejected(error)) => return Err(error),
+        Err(LoadError::Unsupported(why)) => {
+            return Ok(Optimized { words: words.into_owned(), warning: Some(why), remarks: Vec::new() });
+        }
+    };
+    let mut pipeline = Pipeline::new(module, cfg, options);
+    pipeline.optimize()?;
+    let words = emit::emit(&mut pipeline.module, &pipeline.cfg);
+    Ok(Optimized { words, warning: None, remarks: pipeline.context.remarks.list })
+}

@@ -1,0 +1,114 @@
+//! Names and decorations. They precede their targets, so each waits in a list until its id is defined.
+
+use smallvec::SmallVec;
+
+use super::{Lifted, Lifter, Parsed, too_few_operands};
+use crate::error::Error;
+use crate::ir::{Decoration, Decorations, Op, Value};
+use crate::limits::MAX_GROUP_DECORATIONS;
+use crate::spv::{RawInst, split_text};
+use crate::util::Id;
+
+#[derive(Clone, Copy)]
+struct Annotation<'a> {
+    raw: RawInst<'a>,
+    member: Option<u32>,
+    /// The name, or the decoration and its parameters.
+    words: &'a [u32],
+    /// One more than the position of the previous annotation of the same id; zero for none.
+    previous: u32,
+}
+
+impl Annotation<'_> {
+    fn is_name(&self) -> bool {
+        matches!(self.raw.op, Op::Name | Op::MemberName)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Annotations<'a> {
+    all: Vec<Annotation<'a>>,
+    from_groups: usize,
+    /// Scratch space for the decorations of one id.
+    decorations: Vec<Decoration>,
+}
+
+impl<'a> Lifter<'a> {
+    pub(super) fn annotation(&mut self, parsed: &Parsed<'a>) -> Lifted {
+        let raw = parsed.raw;
+        let of_member =
+            matches!(raw.op, Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT);
+        let (target, member, mut words) = match raw.words {
+            [target, member, words @ ..] if of_member && !words.is_empty() => (*target, Some(*member), words),
+            [target, words @ ..] if !of_member && !words.is_empty() => (*target, None, words),
+            _ => return Err(too_few_operands(&raw)),
+        };
+        if matches!(raw.op, Op::Name | Op::MemberName) {
+            words = split_text(words).ok_or_else(|| raw.invalid("its string has no end"))?.0;
+        }
+        self.push_annotation(target, Annotation { raw, member, words, previous: 0 })
+    }
+
+    /// Copies the decorations of a group to each target.
+    pub(super) fn group_annotation(&mut self, raw: &RawInst<'a>) -> Lifted {
+        let (&group, targets) = raw.words.split_first().ok_or_else(|| too_few_operands(raw))?;
+        let decorations: Vec<Annotation> = self.annotations_of(group).into_iter().filter(|a| !a.is_name()).collect();
+        for target in targets.chunks(if raw.op == Op::GroupMemberDecorate { 2 } else { 1 }) {
+            self.annotations.from_groups += decorations.len();
+            if self.annotations.from_groups > MAX_GROUP_DECORATIONS {
+                return Err(
+                    Error::Limit { what: "the number of group decorations", limit: MAX_GROUP_DECORATIONS }.into()
+                );
+            }
+            for &decoration in &decorations {
+                self.push_annotation(target[0], Annotation { member: target.get(1).copied(), ..decoration })?;
+            }
+        }
+        Ok(())
+    }
+
+    fn push_annotation(&mut self, target: u32, annotation: Annotation<'a>) -> Lifted {
+        let previous = self.ids.annotate(&annotation.raw, target, self.annotations.all.len() as u32 + 1)?;
+        self.annotations.all.push(Annotation { previous, ..annotation });
+        Ok(())
+    }
+
+    /// The annotations of an id, in input order.
+    fn annotations_of(&self, id: u32) -> SmallVec<[Annotation<'a>; 4]> {
+        let at = |link: u32| Some(self.annotations.all[link.checked_sub(1)? as usize]);
+        let mut found: SmallVec<_> = std::iter::successors(at(self.ids.annotations(id)), |a| at(a.previous)).collect();
+        found.reverse();
+        found
+    }
+
+    pub(super) fn decorations_of(&mut self, id: u32) -> Lifted<Decorations> {
+        let mut decorations = std::mem::take(&mut self.annotations.decorations);
+        for Annotation { raw, member, words, .. } in self.annotations_of(id).into_iter().filter(|a| !a.is_name()) {
+            let op = match (raw.op, member) {
+                (Op::Decorate, Some(_)) => Op::MemberDecorate,
+                (Op::DecorateString, Some(_)) => Op::MemberDecorateString,
+                (Op::DecorateId, Some(_)) => Op::MemberDecorateIdEXT,
+                (op, _) => op,
+            };
+            let mut decoration = Decoration { op, member, kind: words[0], params: SmallVec::from_slice(&words[1..]) };
+            if decoration.takes_ids() {
+                for param in &mut decoration.params {
+                    let value = self.value_named(&raw, *param)?;
+                    self.late_declarations.push((value, raw.offset));
+                    *param = value.index() as u32;
+                }
+            }
+            decorations.push(decoration);
+        }
+        let set = self.module.intern_decorations(&decorations);
+        decorations.clear();
+        self.annotations.decorations = decorations;
+        Ok(set)
+    }
+
+    pub(super) fn apply_names(&mut self, id: u32, value: Value) {
+        for name in self.annotations_of(id).into_iter().filter(Annotation::is_name) {
+            self.module.add_name(value, name.member, name.words);
+        }
+    }
+}

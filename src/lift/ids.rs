@@ -1,0 +1,192 @@
+//! What each id of the input stands for.
+//!
+//! An id that is used before its definition gets a place-holder, which becomes an alias once it is defined.
+
+use super::{Lifted, Lifter, Parsed};
+use crate::error::LoadError;
+use crate::ir::{Block, Inst, Op, Type, Value};
+use crate::spv::{RawInst, Reader};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Meaning {
+    #[default]
+    Unseen,
+    Value(Value),
+    PendingValue(Value),
+    Label(Block),
+    PendingLabel(Block),
+    /// A result that nothing may use as an operand, such as a decoration group.
+    Reserved,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    meaning: Meaning,
+    /// The id's latest annotation, as `Annotations` numbers them; zero for none.
+    annotations: u32,
+}
+
+pub(super) struct Ids {
+    bound: u32,
+    /// Grown on demand, so that a small file with a huge bound costs little.
+    slots: Vec<Slot>,
+    /// Each id that was used before its definition, with the offset of that use.
+    forward_uses: Vec<(u32, usize)>,
+}
+
+impl Ids {
+    pub fn new(bound: u32) -> Self {
+        const PRESIZED: u32 = 1 << 14;
+        Self { bound, slots: vec![Slot::default(); bound.min(PRESIZED) as usize], forward_uses: Vec::new() }
+    }
+
+    #[inline]
+    fn get(&self, id: u32) -> Slot {
+        self.slots.get(id as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn slot(&mut self, raw: &RawInst, id: u32) -> Lifted<&mut Slot> {
+        if id == 0 || id as usize >= self.slots.len() {
+            self.grow(raw, id)?;
+        }
+        Ok(&mut self.slots[id as usize])
+    }
+
+    #[cold]
+    fn grow(&mut self, raw: &RawInst, id: u32) -> Lifted {
+        if id == 0 || id >= self.bound {
+            return Err(raw.invalid(format!("id {id} is outside the module's bound of {}", self.bound)));
+        }
+        self.slots.resize((2 * id).min(self.bound) as usize, Slot::default());
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_annotated(&self, id: u32) -> bool {
+        self.get(id).annotations != 0
+    }
+
+    pub fn annotations(&self, id: u32) -> u32 {
+        self.get(id).annotations
+    }
+
+    /// Sets the latest annotation of an id, and returns the one before.
+    pub fn annotate(&mut self, raw: &RawInst, id: u32, latest: u32) -> Lifted<u32> {
+        Ok(std::mem::replace(&mut self.slot(raw, id)?.annotations, latest))
+    }
+
+    /// The value of an id that has been defined.
+    #[inline]
+    pub fn defined(&self, id: u32) -> Option<Value> {
+        if let Meaning::Value(value) = self.get(id).meaning { Some(value) } else { None }
+    }
+}
+
+impl Lifter<'_> {
+    #[inline]
+    pub(super) fn value_named(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
+        self.ids.defined(id).map_or_else(|| self.forward_value(raw, id), Ok)
+    }
+
+    fn forward_value(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
+        let slot = self.ids.slot(raw, id)?;
+        match slot.meaning {
+            Meaning::Value(value) | Meaning::PendingValue(value) => Ok(value),
+            Meaning::Unseen => {
+                let pending = self.module.add(Inst::new(Op::Pending, Type::VOID), &[]);
+                slot.meaning = Meaning::PendingValue(pending);
+                self.ids.forward_uses.push((id, raw.offset));
+                Ok(pending)
+            }
+            _ => Err(raw.invalid(format!("id {id} is not a value"))),
+        }
+    }
+
+    #[inline]
+    pub(super) fn type_named(&self, raw: &RawInst, id: u32) -> Lifted<Type> {
+        let ty = self.ids.defined(id).and_then(|value| self.module.as_type(value));
+        ty.ok_or_else(|| raw.invalid(format!("id {id} is not a type that has been declared")))
+    }
+
+    #[inline]
+    pub(super) fn block_named(&mut self, raw: &RawInst, id: u32) -> Lifted<Block> {
+        let slot = self.ids.slot(raw, id)?;
+        match slot.meaning {
+            Meaning::Label(block) | Meaning::PendingLabel(block) => Ok(block),
+            Meaning::Unseen => {
+                let block = self.module.add_block();
+                slot.meaning = Meaning::PendingLabel(block);
+                self.ids.forward_uses.push((id, raw.offset));
+                Ok(block)
+            }
+            _ => Err(raw.invalid(format!("id {id} is not a label"))),
+        }
+    }
+
+    pub(super) fn bind_label(&mut self, raw: &RawInst, id: u32) -> Lifted<Block> {
+        let slot = self.ids.slot(raw, id)?;
+        let block = match slot.meaning {
+            Meaning::Unseen => self.module.add_block(),
+            Meaning::PendingLabel(block) => block,
+            _ => return Err(defined_twice(raw, id)),
+        };
+        slot.meaning = Meaning::Label(block);
+        Ok(block)
+    }
+
+    /// Makes the result id of an instruction, if it has one, stand for `value`.
+    #[inline]
+    pub(super) fn bind(&mut self, parsed: &Parsed, value: Value) -> Lifted {
+        self.offsets.set(value, parsed.raw.offset as u32);
+        let Some(id) = parsed.id else { return Ok(()) };
+        self.bind_id(&parsed.raw, id, value)
+    }
+
+    #[inline]
+    pub(super) fn bind_id(&mut self, raw: &RawInst, id: u32, value: Value) -> Lifted {
+        let slot = self.ids.slot(raw, id)?;
+        match std::mem::replace(&mut slot.meaning, Meaning::Value(value)) {
+            Meaning::Unseen => {}
+            Meaning::PendingValue(pending) => self.module.replace(pending, value),
+            _ => return Err(defined_twice(raw, id)),
+        }
+        if slot.annotations != 0 {
+            self.apply_names(id, value);
+        }
+        Ok(())
+    }
+
+    /// Uses up the result id of an instruction that leaves no value in the IR.
+    pub(super) fn reserve(&mut self, parsed: &Parsed) -> Lifted {
+        let Some(id) = parsed.id else { return Ok(()) };
+        match std::mem::replace(&mut self.ids.slot(&parsed.raw, id)?.meaning, Meaning::Reserved) {
+            Meaning::Unseen => Ok(()),
+            _ => Err(defined_twice(&parsed.raw, id)),
+        }
+    }
+
+    /// How many ids have been used before their definition.
+    pub(super) fn forward_use_count(&self) -> usize {
+        self.ids.forward_uses.len()
+    }
+
+    /// Checks the ids that were used ahead of their definition, from the `first` such use on.
+    pub(super) fn check_forward_uses(&self, first: usize, values_too: bool) -> Lifted {
+        for &(id, offset) in &self.ids.forward_uses[first..] {
+            let meaning = self.ids.get(id).meaning;
+            if matches!(meaning, Meaning::PendingLabel(_))
+                || (values_too && matches!(meaning, Meaning::PendingValue(_)))
+            {
+                let user = Reader::at(self.words, offset).read()?.expect("the use has been read before");
+                return Err(user.invalid(format!("id {id} is never defined")));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn defined_twice(raw: &RawInst, id: u32) -> LoadError {
+    raw.invalid(format!("id {id} is defined twice, or used as something else"))
+}

@@ -1,0 +1,172 @@
+//! Turns a binary into the IR, in one pass over its words.
+//!
+//! This is the boundary: every id, type and branch is checked here or by the verifier, which runs last, so that passes
+//! can index freely. Bad input is an error that names the instruction, never a panic.
+
+mod annotations;
+mod debug;
+mod functions;
+mod globals;
+mod ids;
+mod preamble;
+
+use crate::analysis::{CallGraph, Cfg};
+use crate::error::{Error, LoadError};
+use crate::ir::{Inst, Module, Op, Preamble, Type, Value};
+use crate::limits::MAX_CONSTRUCT_DEPTH;
+use crate::spv::{DecodeError, Grammar, HEADER_WORDS, Header, Layout, Operand, RawInst, Reader};
+use crate::util::IdMap;
+use crate::verify::{Fault, Verdict, verify};
+
+type Lifted<T = ()> = Result<T, LoadError>;
+
+/// Lifts and verifies a module in native byte order.
+pub(crate) fn lift(words: &[u32]) -> Lifted<(Module, Cfg)> {
+    let Header { version, generator, bound } = Header::read(words)?;
+    let mut lifter = Lifter {
+        words,
+        grammar: Grammar::get(),
+        module: Module::new(Preamble { version, generator, ..Preamble::default() }, words.len()),
+        ids: ids::Ids::new(bound),
+        annotations: annotations::Annotations::default(),
+        debug: debug::State::default(),
+        offsets: IdMap::default(),
+        late_declarations: Vec::new(),
+        forward_pointers: Vec::new(),
+        has_memory_model: false,
+        operands: Vec::with_capacity(16),
+    };
+    lifter.offsets.reserve(words.len() / 3);
+    let mut reader = Reader::at(words, HEADER_WORDS);
+    lifter.module_level(&mut reader)?;
+    lifter.finish(&reader)
+}
+
+struct Lifter<'a> {
+    words: &'a [u32],
+    grammar: &'static Grammar,
+    module: Module,
+    ids: ids::Ids,
+    annotations: annotations::Annotations<'a>,
+    debug: debug::State,
+    /// Where each instruction was, for errors; zero if it was not in the input.
+    offsets: IdMap<Value, u32>,
+    /// Operands that may be defined later but have to be module-level declarations, with the offset of each use.
+    late_declarations: Vec<(Value, usize)>,
+    forward_pointers: Vec<Value>,
+    has_memory_model: bool,
+    /// The operands of the instruction being lifted.
+    operands: Vec<Value>,
+}
+
+/// An instruction with its result type and id taken off the front.
+struct Parsed<'a> {
+    raw: RawInst<'a>,
+    layout: &'static Layout,
+    ty: Type,
+    id: Option<u32>,
+    words: &'a [u32],
+}
+
+impl<'a> Lifter<'a> {
+    fn module_level(&mut self, reader: &mut Reader<'a>) -> Lifted {
+        let mut section = preamble::Section::Capabilities;
+        while let Some(raw) = reader.read()? {
+            let parsed = self.parse(raw)?;
+            section = section.advance(&raw)?;
+            match section {
+                preamble::Section::Functions if raw.op == Op::Function => self.function(&parsed, reader)?,
+                preamble::Section::Functions => self.between_functions(&parsed)?,
+                preamble::Section::Globals => self.global(&parsed)?,
+                _ => self.preamble(&parsed)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, reader: &Reader) -> Lifted<(Module, Cfg)> {
+        self.check_complete(reader)?;
+        let functions: Vec<_> = self.module.all_functions().collect();
+        crate::edit::prune(&mut self.module, &functions);
+        let cfg = Cfg::new(&self.module, &functions);
+        verify(&self.module, &cfg).map_err(|fault| self.explain(fault))?;
+        if let Some(inst) = CallGraph::new(&self.module, &cfg).recursion() {
+            return Err(self.explain(Fault { inst, cause: "shaders may not be recursive", verdict: Verdict::Invalid }));
+        }
+        self.module.live_functions = functions;
+        Ok((self.module, cfg))
+    }
+
+    fn explain(&self, fault: Fault) -> LoadError {
+        let offset = self.offsets.get(fault.inst) as usize;
+        match fault.verdict {
+            Verdict::Invalid => RawInst { op: self.module.op(fault.inst), words: &[], offset }.invalid(fault.cause),
+            Verdict::Unsupported => LoadError::Unsupported(format!("{} (at byte {})", fault.cause, offset * 4)),
+            Verdict::TooDeep => Error::Limit { what: "the nesting of control flow", limit: MAX_CONSTRUCT_DEPTH }.into(),
+        }
+    }
+
+    #[inline]
+    fn parse(&self, raw: RawInst<'a>) -> Lifted<Parsed<'a>> {
+        let layout = self.grammar.layout(raw.op).ok_or_else(|| newer_than_grammar(&raw, "is unknown"))?;
+        let (head, words) = raw
+            .words
+            .split_at_checked(usize::from(layout.has_type) + usize::from(layout.has_result))
+            .ok_or_else(|| too_few_operands(&raw))?;
+        let ty = if layout.has_type { self.type_named(&raw, head[0])? } else { Type::VOID };
+        Ok(Parsed { raw, layout, ty, id: head.last().copied(), words })
+    }
+
+    /// Adds the operands of an instruction to `self.operands`.
+    #[inline]
+    fn decode(&mut self, raw: &RawInst, layout: &Layout, words: &[u32]) -> Lifted {
+        let mut fault = None;
+        let decoded = layout.decode(words, |operand| {
+            let value = match operand {
+                Operand::Literal(number) => Ok(self.module.literal(number)),
+                Operand::Id(id) => self.value_named(raw, id),
+            };
+            match value {
+                Ok(value) => self.operands.push(value),
+                Err(error) => fault = Some(error),
+            }
+        });
+        match decoded {
+            Ok(()) => fault.map_or(Ok(()), Err),
+            Err(DecodeError::TooFew) => Err(too_few_operands(raw)),
+            Err(DecodeError::Unknown) => Err(newer_than_grammar(raw, "has operands that are unknown")),
+        }
+    }
+
+    /// The opcode, type, decorations and location of an instruction.
+    #[inline]
+    fn head(&mut self, parsed: &Parsed) -> Lifted<Inst> {
+        let head = Inst::new(parsed.raw.op, parsed.ty).at(self.debug.loc(&mut self.module));
+        match parsed.id {
+            Some(id) if self.ids.is_annotated(id) => Ok(head.decorated(self.decorations_of(id)?)),
+            _ => Ok(head),
+        }
+    }
+
+    /// Makes an instruction from `self.operands`, and binds its result id to it.
+    #[inline]
+    fn add(&mut self, parsed: &Parsed, head: Inst) -> Lifted<Value> {
+        let value = self.module.add(head, &self.operands);
+        self.bind(parsed, value)?;
+        Ok(value)
+    }
+}
+
+#[cold]
+fn too_few_operands(raw: &RawInst) -> LoadError {
+    raw.invalid("it has too few operands")
+}
+
+#[cold]
+fn newer_than_grammar(raw: &RawInst, what: &str) -> LoadError {
+    LoadError::Unsupported(format!(
+        "{} at byte {} {what}, perhaps because it is newer than spvopt",
+        raw.op,
+        raw.offset * 4
+    ))
+}

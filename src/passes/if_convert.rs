@@ -1,0 +1,150 @@
+//! Turns a small `if` that only computes values into selects.
+
+use smallvec::SmallVec;
+use spirv::{SelectionControl, StorageClass};
+
+use super::{Context, Pass};
+use crate::analysis::{Cfg, memory};
+use crate::edit::{jump, set_merge};
+use crate::ir::{Block, Effect, Inst, Merge, Module, Op, Operands, Shape, Traits, Value};
+use crate::util::Changed;
+
+pub(crate) const PASS: Pass = Pass { name: "if-convert", summary: "turns small branches into selects", run };
+
+/// How many scalar operations both arms may hold together: about what a GPU spends on the branch itself.
+const MAX_COST: usize = 8;
+/// The same for an `if` that asks to be flattened.
+const MAX_FLATTENED_COST: usize = 64;
+/// The most blocks in an arm, which is several where inner branches have been converted.
+const MAX_ARM_BLOCKS: usize = 4;
+
+fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
+    for &header in cfg.blocks().iter().rev() {
+        if let Some(diamond) = Diamond::find(module, header) {
+            diamond.flatten(module, header);
+        }
+    }
+    module.cfg_is_stale
+}
+
+struct Diamond {
+    merge: Block,
+    /// The blocks of both arms.
+    blocks: SmallVec<[Block; 4]>,
+    /// Which phi operand comes from the true arm.
+    true_edge: usize,
+}
+
+impl Diamond {
+    fn find(module: &Module, header: Block) -> Option<Self> {
+        let Merge::Selection { merge, control } = module[header].merge else { return None };
+        let control = SelectionControl::from_bits_retain(control);
+        if module.ending(header) != Op::BranchConditional
+            || control.contains(SelectionControl::DONT_FLATTEN)
+            || module[merge].preds.len() != 2
+            || module[merge].merge.is_loop()
+            || !module[merge].phis.iter().all(|&phi| can_select(module, phi))
+        {
+            return None;
+        }
+        let mut budget = if control.contains(SelectionControl::FLATTEN) { MAX_FLATTENED_COST } else { MAX_COST };
+        let (mut blocks, mut last) = (SmallVec::new(), [header; 2]);
+        for (mut block, last) in module[header].succs.iter().copied().zip(&mut last) {
+            while block != merge {
+                let data = &module[block];
+                if data.preds.len() != 1
+                    || !data.phis.is_empty()
+                    || data.merge != Merge::None
+                    || blocks.len() == 2 * MAX_ARM_BLOCKS
+                {
+                    return None;
+                }
+                budget = module
+                    .code(block)
+                    .try_fold(budget, |left, inst| left.checked_sub(speculation_cost(module, inst)?))?;
+                blocks.push(block);
+                (*last, block) = (block, module.jump_target(block)?);
+            }
+        }
+        Some(Self { merge, blocks, true_edge: module[merge].pred_index(last[0])? })
+    }
+
+    fn flatten(self, module: &mut Module, header: Block) {
+        let (condition, loc) = (module.operand(module[header].terminator, 0), module.ending_loc(header));
+        for &block in &self.blocks {
+            // A marker would claim that the assignment happens whichever way the branch goes.
+            let code: Operands = module.code(block).collect();
+            module[header].body.extend(code);
+            module[block].body.clear();
+        }
+        for phi in std::mem::take(&mut module[self.merge].phis) {
+            let mut condition = condition;
+            if let Shape::Vector { count, .. } = module.shape(module.ty(phi))
+                && !module.preamble.is_at_least(4)
+            {
+                let ty = module.vector_type(module.ty(condition), count);
+                let splat = Operands::from_elem(condition, count as usize);
+                condition = module.append(header, Inst::new(Op::CompositeConstruct, ty).at(loc), &splat);
+            }
+            let arms = [module.operand(phi, self.true_edge), module.operand(phi, 1 - self.true_edge)];
+            module.rewrite(phi, Op::Select, &[condition, arms[0], arms[1]]);
+            module[phi].loc = loc;
+            module[header].body.push(phi);
+        }
+        set_merge(module, header, Merge::None);
+        self.blocks.iter().for_each(|&block| crate::edit::disconnect(module, block));
+        jump(module, header, self.merge);
+    }
+}
+
+fn can_select(module: &Module, phi: Value) -> bool {
+    module.numeric_of(phi).is_some() && module.is_plain_data(module.ty(phi))
+}
+
+/// What it costs to run an instruction whether or not it is needed; `None` if that is unsafe or too dear.
+fn speculation_cost(module: &Module, inst: Value) -> Option<usize> {
+    let has_constant_indices = |chain| module.operands(chain).skip(1).all(|index| module.constant_int(index).is_some());
+    // These are always there to be read, unlike a buffer, whose descriptor may not be bound.
+    let is_always_readable = |pointer| {
+        let variable = if module.op(pointer).is_access_chain() && has_constant_indices(pointer) {
+            module.operand(pointer, 0)
+        } else {
+            pointer
+        };
+        module.op(variable) == Op::Variable
+            && matches!(module.storage_class(pointer), Some(StorageClass::Input | StorageClass::PushConstant))
+    };
+    let lanes = || Some(usize::from(module.numeric_of(inst)?.lanes));
+    match module.op(inst) {
+        Op::AccessChain | Op::InBoundsAccessChain => is_always_readable(inst).then_some(0),
+        Op::Load => {
+            (is_always_readable(module.operand(inst, 0)) && memory::access(module, inst).is_plain).then(lanes)?
+        }
+        op if op.effect() != Effect::Pure || module.traits(inst).contains(Traits::NO_WRAP) => None,
+        Op::CompositeExtract
+        | Op::CompositeConstruct
+        | Op::CompositeInsert
+        | Op::VectorShuffle
+        | Op::Bitcast
+        | Op::CopyObject => module.numeric_of(inst).map(|_| 0),
+        Op::FAbs
+        | Op::SAbs
+        | Op::FMin
+        | Op::FMax
+        | Op::NMin
+        | Op::NMax
+        | Op::UMin
+        | Op::UMax
+        | Op::SMin
+        | Op::SMax
+        | Op::FClamp
+        | Op::NClamp
+        | Op::Floor
+        | Op::Fract
+        | Op::Fma => lanes(),
+        Op::FDiv | Op::Dot => Some(4 * lanes()?),
+        op if op.glsl_number().is_some() => None,
+        Op::FRem | Op::FMod | Op::VectorTimesMatrix | Op::MatrixTimesVector => None,
+        _ => lanes(),
+    }
+}

@@ -1,0 +1,64 @@
+//! Decides which functions are inlined.
+
+use spirv::FunctionControl;
+
+use crate::analysis::{CallGraph, Cfg};
+use crate::ir::{Block, Func, Module, Op};
+use crate::passes::Context;
+use crate::util::IdMap;
+
+/// About how many instructions a call costs in front-end output, with the copies of its arguments.
+const CALL_SIZE: usize = 6;
+
+/// For each function, whether its calls are to be inlined.
+pub(super) fn choose(module: &Module, cfg: &Cfg, graph: &CallGraph, context: &mut Context) -> IdMap<Func, bool> {
+    let mut calls: IdMap<Func, usize> = IdMap::new(module.function_count());
+    for &(inst, used) in graph.callees_first().iter().flat_map(|&func| graph.uses(func)) {
+        calls[used] += usize::from(module.callee(inst).is_some());
+    }
+    let mut sizes: IdMap<Func, usize> = IdMap::new(module.function_count());
+    for (func, blocks) in cfg.functions() {
+        sizes[func] =
+            module[func].variables.len() + blocks.iter().map(|&block| module.block_size(block)).sum::<usize>();
+    }
+    let mut chosen: IdMap<Func, bool> = IdMap::new(module.function_count());
+    for &func in graph.callees_first() {
+        let inlined = graph.uses(func).iter().filter(|&&(_, used)| chosen[used]);
+        sizes[func] += inlined.map(|&(_, used)| sizes[used]).sum::<usize>();
+        let growth = calls[func].saturating_sub(1).saturating_mul(sizes[func]);
+        let is_affordable = match context.options.optimize_size {
+            true => growth <= calls[func] * CALL_SIZE,
+            false => growth <= context.growth_budget,
+        };
+        let is_forbidden = module[func].control & FunctionControl::DONT_INLINE.bits() != 0;
+        if calls[func] > 0 && module[func].entry.is_some() && !is_forbidden && is_affordable {
+            chosen[func] = true;
+            context.growth_budget = context.growth_budget.saturating_sub(growth);
+        }
+    }
+    chosen
+}
+
+/// A function that is ready to be inlined.
+#[derive(Clone, Copy)]
+pub(super) struct Callee<'a> {
+    pub blocks: &'a [Block],
+    /// The one block that returns, unless every path ends the invocation.
+    pub exit: Option<Block>,
+    /// How deeply its constructs nest.
+    pub depth: usize,
+    /// Whether a path ends other than by returning, which is not allowed in a continue construct.
+    pub has_dead_end: bool,
+}
+
+impl<'a> Callee<'a> {
+    pub fn new(module: &Module, cfg: &Cfg, blocks: &'a [Block]) -> Self {
+        let exit = blocks.iter().copied().find(|&block| matches!(module.ending(block), Op::Return | Op::ReturnValue));
+        Self {
+            blocks,
+            exit,
+            depth: blocks.iter().map(|&block| cfg.depth(block) + 1).max().unwrap_or(0),
+            has_dead_end: blocks.iter().any(|&block| module[block].succs.is_empty() && Some(block) != exit),
+        }
+    }
+}

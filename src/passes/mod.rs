@@ -1,0 +1,39 @@
+//! The passes. Each is a function that says whether it changed anything, and none imports another.
+
+pub mod array_copies;
+pub mod dce;
+pub mod dead_functions;
+pub mod dead_stores;
+pub mod if_convert;
+pub mod inline;
+pub mod localize;
+pub mod nir;
+pub mod promote;
+pub mod simplify;
+pub mod split;
+pub mod tidy;
+pub mod unroll;
+
+use crate::Options;
+use crate::analysis::Cfg;
+use crate::fold::FloatRules;
+use crate::ir::Module;
+use crate::remarks::Remarks;
+use crate::util::Changed;
+
+/// What a pass is given besides the module.
+pub(crate) struct Context<'a> {
+    pub options: &'a Options,
+    pub floats: FloatRules,
+    pub remarks: Remarks,
+    /// How many more instructions inlining and unrolling may add.
+    pub growth_budget: usize,
+}
+
+/// A pass, as the pipeline and the command line know it.
+pub(crate) struct Pass {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// The `Cfg` is up to date on entry. A pass that edits the graph need not keep it so.
+    pub run: fn(&mut Module, &Cfg, &mut Context) -> Changed,
+}

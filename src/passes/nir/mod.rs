@@ -1,0 +1,1 @@
+//! Ports of passes from Mesa's NIR. They follow the behaviour that Mesa's authors worked out, and share no code with it.

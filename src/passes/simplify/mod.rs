@@ -1,0 +1,130 @@
+//! One walk of the dominator tree that folds, numbers values, forwards memory and folds branches.
+//!
+//! Operands are simplified before their users, and an edge is removed as soon as it is known to be dead, so one sweep
+//! carries a constant through any length of straight-line code, branches and phis.
+
+mod branches;
+mod memory;
+mod numbering;
+mod phis;
+
+use self::branches::Conditions;
+use self::memory::Memory;
+use self::numbering::{Numbering, Scope};
+use super::{Context, Pass};
+use crate::analysis::Cfg;
+use crate::analysis::memory::{Region, access, writes};
+use crate::edit::disconnect;
+use crate::fold::{FloatRules, Folded, fold};
+use crate::ir::{Block, Effect, Module, Op, Value};
+use crate::util::Changed;
+
+pub(crate) const PASS: Pass =
+    Pass { name: "simplify", summary: "folds constants and branches, applies rules, and reuses values and loads", run };
+
+fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
+    let mut sweep = Sweep {
+        cfg,
+        floats: context.floats,
+        numbering: Numbering::new(module, cfg),
+        memory: Memory::new(module, cfg),
+        conditions: Conditions::new(module),
+        changed: false,
+    };
+    for &block in cfg.preorder().iter().filter(|&&block| cfg.is_reachable(block)) {
+        let is_entered = module[block].preds.iter().any(|&pred| !cfg.is_back_edge(pred, block));
+        if is_entered || cfg.idom(block).is_none() {
+            sweep.block(module, block);
+        } else {
+            disconnect(module, block);
+        }
+    }
+    // Only now are the values on back edges known.
+    for &block in cfg.blocks() {
+        if module[block].preds.iter().any(|&pred| cfg.is_back_edge(pred, block)) || module.cfg_is_stale {
+            sweep.changed |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
+        }
+    }
+    sweep.changed || module.cfg_is_stale
+}
+
+struct Sweep<'a> {
+    cfg: &'a Cfg,
+    floats: FloatRules,
+    numbering: Numbering<'a>,
+    memory: Memory,
+    conditions: Conditions,
+    changed: bool,
+}
+
+impl Sweep<'_> {
+    fn block(&mut self, module: &mut Module, block: Block) {
+        self.memory.enter(module, self.cfg, block);
+        self.conditions.enter(module, self.cfg, block);
+        if !module[block].phis.is_empty() {
+            self.changed |= phis::remove_trivial(module, self.cfg, &self.numbering, block);
+            self.changed |= phis::merge_equal(module, &mut self.numbering, block);
+        }
+        module.retain_body(block, |module, inst| {
+            let stays = self.inst(module, block, inst);
+            self.changed |= !stays;
+            stays
+        });
+        self.memory.leave(block);
+        self.changed |= self.conditions.simplify_ending(module, self.cfg, block);
+    }
+
+    /// Says whether the instruction stays.
+    #[inline]
+    fn inst(&mut self, module: &mut Module, block: Block, inst: Value) -> bool {
+        module.resolve_operands(inst);
+        self.numbering.place(inst, block);
+        let same = match module.op(inst).effect() {
+            Effect::Pure | Effect::Guarded => self.pure(module, block, inst),
+            Effect::Load => self.load(module, inst),
+            Effect::Store => return self.memory.store(module, inst),
+            Effect::Derivative => self.numbering.find_or_add(module, inst, 0, Scope::Enclosing),
+            // The version of this region moves on at a demote, which changes who takes part.
+            Effect::Subgroup => {
+                self.numbering.find_or_add(module, inst, self.memory.version(Region::Other), Scope::Block)
+            }
+            effect @ (Effect::ImageRead | Effect::ImplicitSample | Effect::QueryRead) => {
+                let access = access(module, inst);
+                let scope = if effect == Effect::ImplicitSample { Scope::Enclosing } else { Scope::Dominating };
+                let version = self.memory.version(access.region);
+                access.is_plain.then(|| self.numbering.find_or_add(module, inst, version, scope)).flatten()
+            }
+            _ => {
+                self.memory.clobber(writes(module, inst));
+                None
+            }
+        };
+        same.is_none_or(|same| !module.forward(inst, same))
+    }
+
+    #[inline]
+    fn pure(&mut self, module: &mut Module, block: Block, inst: Value) -> Option<Value> {
+        if matches!(module.op(inst), Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot) {
+            self.conditions.substitute_known(module, self.cfg, block, inst);
+        }
+        match fold(module, self.floats, inst) {
+            Some(Folded::Into(same)) if module.can_forward(inst, same) => return Some(same),
+            Some(Folded::Into(same)) => _ = module.forward(inst, same),
+            Some(Folded::Rewritten) => self.changed = true,
+            None => {}
+        }
+        self.numbering.find_or_add(module, inst, 0, Scope::Dominating)
+    }
+
+    #[inline]
+    fn load(&mut self, module: &mut Module, load: Value) -> Option<Value> {
+        let access = access(module, load);
+        if !access.is_plain {
+            return None;
+        }
+        match self.memory.look_up(module, access.region, module.operand(load, 0)) {
+            Ok(stored) => Some(stored),
+            Err(version) => self.numbering.find_or_add(module, load, version, Scope::Dominating),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Tidies control flow: drops empty blocks and needless constructs, and fuses blocks that always run together.
+//!
+//! No jump is ever threaded past a merge block, and no code crosses the end of a loop or switch, so invocations
+//! reconverge where they did.
+
+mod constructs;
+mod empty_blocks;
+mod fuse;
+
+use super::{Context, Pass};
+use crate::analysis::{Cfg, Role};
+use crate::edit::set_merge;
+use crate::ir::{Block, Merge, Module};
+use crate::util::{Changed, IdMap};
+
+pub(crate) const PASS: Pass =
+    Pass { name: "tidy", summary: "removes empty blocks and needless constructs, and fuses blocks", run };
+
+fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
+    let mut roles = IdMap::new(module.block_count());
+    cfg.blocks().iter().for_each(|&block| roles[block] = cfg.role(block));
+    let mut tidy = Tidy { cfg, roles };
+    // Inner constructs first, as removing them can make the outer ones needless.
+    for &block in cfg.blocks().iter().rev().filter(|&&block| cfg.is_reachable(block)) {
+        tidy.dissolve_construct(module, block);
+        tidy.skip_if_empty(module, block);
+    }
+    // From the front, so that a chain of blocks is copied once.
+    for &block in cfg.blocks().iter().filter(|&&block| cfg.is_reachable(block)) {
+        while tidy.fuse_with_next(module, block) {}
+    }
+    module.cfg_is_stale
+}
+
+struct Tidy<'a> {
+    /// From before the pass: the order of the blocks that remain still holds, but roles and nesting may not.
+    cfg: &'a Cfg,
+    roles: IdMap<Block, Role>,
+}
+
+impl Tidy<'_> {
+    /// Changes the construct that a block heads, and the roles with it.
+    fn set_construct(&mut self, module: &mut Module, header: Block, merge: Merge) {
+        let old = module[header].merge;
+        old.block().into_iter().chain(old.continue_target()).for_each(|named| self.roles[named] = Role::Plain);
+        set_merge(module, header, merge);
+        self.note_roles(module, header);
+    }
+
+    fn note_roles(&mut self, module: &Module, header: Block) {
+        let merge = module[header].merge;
+        merge.block().into_iter().for_each(|named| self.roles[named] = Role::MergeOf(header));
+        merge.continue_target().into_iter().for_each(|named| self.roles[named] = Role::ContinueOf(header));
+    }
+}

@@ -1,0 +1,53 @@
+//! Runs one pass at a time, keeping the `Cfg` up to date between them.
+
+use crate::Options;
+use crate::analysis::Cfg;
+use crate::edit::prune;
+use crate::fold::FloatRules;
+use crate::ir::Module;
+use crate::limits::{GROWTH_ALLOWANCE, GROWTH_FACTOR};
+use crate::passes::{Context, Pass};
+use crate::remarks::Remarks;
+use crate::util::Changed;
+use crate::verify::verify;
+
+/// A module on its way through the passes.
+pub(crate) struct Pipeline<'a> {
+    pub module: Module,
+    pub cfg: Cfg,
+    pub context: Context<'a>,
+}
+
+impl<'a> Pipeline<'a> {
+    pub fn new(module: Module, cfg: Cfg, options: &'a Options) -> Self {
+        let context = Context {
+            options,
+            floats: FloatRules::new(&module, options.fast_math),
+            remarks: Remarks { is_on: options.explain, ..Remarks::default() },
+            growth_budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * module.value_count(),
+        };
+        Self { module, cfg, context }
+    }
+
+    pub fn run(&mut self, pass: &Pass) -> Changed {
+        self.step(pass.name, pass.run)
+    }
+
+    /// Runs anything that has the form of a pass.
+    pub fn step<T>(&mut self, name: &'static str, run: impl FnOnce(&mut Module, &Cfg, &mut Context) -> T) -> T {
+        self.context.remarks.pass = name;
+        let outcome = run(&mut self.module, &self.cfg, &mut self.context);
+        if self.module.cfg_is_stale {
+            let functions = self.module.live_functions.clone();
+            prune(&mut self.module, &functions);
+            self.cfg = Cfg::new(&self.module, &functions);
+        }
+        if cfg!(debug_assertions)
+            && let Err(fault) = verify(&self.module, &self.cfg)
+        {
+            let listing = self.cfg.print(&self.module).with_fault(fault.inst, fault.cause.into());
+            panic!("{name} broke the IR: {}\n{listing}", fault.cause);
+        }
+        outcome
+    }
+}

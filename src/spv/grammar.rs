@@ -1,0 +1,176 @@
+//! Tells ids from literals, using rspirv's grammar tables indexed by opcode.
+
+use std::sync::{LazyLock, OnceLock};
+
+use rspirv::dr;
+use rspirv::grammar::{INSTRUCTION_TABLE, Instruction, LogicalOperand, OperandKind as Kind, OperandQuantifier};
+
+use super::{Op, split_text};
+
+/// One word of an instruction's operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// A reference to a result.
+    Id(u32),
+    /// A number, a mask, an enumerant or part of a string.
+    Literal(u32),
+}
+
+/// Why operands do not fit their opcode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecodeError {
+    /// A required operand is missing.
+    TooFew,
+    /// There are surplus operands or unknown mask bits, as a newer grammar might allow.
+    Unknown,
+}
+
+/// The operands of one opcode.
+pub struct Layout {
+    /// Whether a result type comes first.
+    pub has_type: bool,
+    /// Whether a result id comes next.
+    pub has_result: bool,
+    /// How many required ids follow. Most instructions have nothing else.
+    leading_ids: u8,
+    /// The operands after those.
+    rest: &'static [LogicalOperand],
+    instruction: &'static Instruction<'static>,
+}
+
+/// The layout of every opcode that rspirv knows.
+pub struct Grammar {
+    /// One more than a position in `layouts`.
+    by_opcode: Vec<u16>,
+    layouts: Vec<Layout>,
+}
+
+impl Grammar {
+    /// The grammar, indexed on first use.
+    pub fn get() -> &'static Self {
+        static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
+            let layouts: Vec<Layout> = INSTRUCTION_TABLE.iter().map(Layout::new).collect();
+            let mut by_opcode = vec![0; Op::CORE_OPCODES];
+            for (position, layout) in (1..).zip(&layouts) {
+                by_opcode[layout.instruction.opcode as usize] = position;
+            }
+            Grammar { by_opcode, layouts }
+        });
+        &GRAMMAR
+    }
+
+    /// The layout of a core opcode.
+    #[inline]
+    pub fn layout(&self, op: Op) -> Option<&Layout> {
+        let position = self.by_opcode.get(usize::from(op.opcode()))?;
+        self.layouts.get(usize::from(*position).wrapping_sub(1))
+    }
+}
+
+impl Layout {
+    fn new(instruction: &'static Instruction<'static>) -> Self {
+        let has = |kind| instruction.operands.iter().take(2).any(|operand| operand.kind == kind);
+        let (has_type, has_result) = (has(Kind::IdResultType), has(Kind::IdResult));
+        let operands = &instruction.operands[usize::from(has_type) + usize::from(has_result)..];
+        let is_required_id = |operand: &&LogicalOperand| is_id(operand.kind) && is_required(operand);
+        let leading_ids = operands.iter().take_while(is_required_id).count();
+        Self { has_type, has_result, leading_ids: leading_ids as u8, rest: &operands[leading_ids..], instruction }
+    }
+
+    /// The name of the opcode, without `Op`.
+    pub fn name(&self) -> &'static str {
+        self.instruction.opname
+    }
+
+    /// Passes each word after the result to `visit`.
+    #[inline]
+    pub fn decode(&self, words: &[u32], mut visit: impl FnMut(Operand)) -> Result<(), DecodeError> {
+        let (ids, words) = words.split_at_checked(self.leading_ids.into()).ok_or(DecodeError::TooFew)?;
+        ids.iter().for_each(|&id| visit(Operand::Id(id)));
+        match self.rest {
+            [] if words.is_empty() => Ok(()),
+            [only] if words.is_empty() && !is_required(only) => Ok(()),
+            [LogicalOperand { kind: Kind::IdRef, quantifier: OperandQuantifier::ZeroOrMore }] => {
+                words.iter().for_each(|&id| visit(Operand::Id(id)));
+                Ok(())
+            }
+            rest => match decode_operands(rest, words, &mut visit)? {
+                [] => Ok(()),
+                _ => Err(DecodeError::Unknown),
+            },
+        }
+    }
+}
+
+fn is_id(kind: Kind) -> bool {
+    matches!(kind, Kind::IdRef | Kind::IdScope | Kind::IdMemorySemantics)
+}
+
+fn is_required(operand: &LogicalOperand) -> bool {
+    operand.quantifier == OperandQuantifier::One
+}
+
+/// Decodes `operands` from the front of `words`, and returns the words that are left.
+fn decode_operands<'a>(
+    operands: &[LogicalOperand],
+    mut words: &'a [u32],
+    visit: &mut impl FnMut(Operand),
+) -> Result<&'a [u32], DecodeError> {
+    for operand in operands {
+        if is_required(operand) || !words.is_empty() {
+            words = decode_operand(operand.kind, words, visit)?;
+        }
+        while operand.quantifier == OperandQuantifier::ZeroOrMore && !words.is_empty() {
+            words = decode_operand(operand.kind, words, visit)?;
+        }
+    }
+    Ok(words)
+}
+
+#[inline]
+fn decode_operand<'a>(kind: Kind, words: &'a [u32], visit: &mut impl FnMut(Operand)) -> Result<&'a [u32], DecodeError> {
+    let (&word, mut rest) = words.split_first().ok_or(DecodeError::TooFew)?;
+    match kind {
+        _ if is_id(kind) => visit(Operand::Id(word)),
+        Kind::LiteralString => {
+            let text;
+            (text, rest) = split_text(words).ok_or(DecodeError::TooFew)?;
+            text.iter().for_each(|&word| visit(Operand::Literal(word)));
+        }
+        Kind::PairIdRefIdRef | Kind::PairIdRefLiteralInteger | Kind::PairLiteralIntegerIdRef => {
+            return Err(DecodeError::Unknown);
+        }
+        _ => {
+            visit(Operand::Literal(word));
+            if let Some(parameters) = mask_parameters(kind) {
+                for bit in (0..32 - word.leading_zeros()).filter(|bit| word >> bit & 1 == 1) {
+                    let parameters = parameters[bit as usize].as_ref().ok_or(DecodeError::Unknown)?;
+                    rest = decode_operands(parameters, rest, visit)?;
+                }
+            }
+        }
+    }
+    Ok(rest)
+}
+
+/// For each known bit of a mask, the operands that it adds.
+type MaskParameters = [Option<Vec<LogicalOperand>>; 32];
+
+#[inline]
+fn mask_parameters(kind: Kind) -> Option<&'static MaskParameters> {
+    // Bit by bit, because rspirv does not list the parameters of a whole mask in operand order.
+    macro_rules! table {
+        ($mask:ident) => {{
+            static TABLE: OnceLock<MaskParameters> = OnceLock::new();
+            let of_bit = |bit: usize| spirv::$mask::from_bits(1u32 << bit).map(|m| dr::Operand::$mask(m).additional_operands());
+            Some(TABLE.get_or_init(|| std::array::from_fn(of_bit)))
+        }};
+    }
+    match kind {
+        Kind::ImageOperands => table!(ImageOperands),
+        Kind::MemoryAccess => table!(MemoryAccess),
+        Kind::TensorAddressingOperands => table!(TensorAddressingOperands),
+        Kind::TensorOperands => table!(TensorOperands),
+        _ => None,
+    }
+}

@@ -1,0 +1,155 @@
+//! Typed indices. They count from one, so that an optional id is four bytes and a table of them starts as zeroes.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+/// A typed index into an [`IdMap`].
+pub trait Id: Copy + Eq {
+    /// The id at a zero-based position.
+    fn from_index(index: usize) -> Self;
+    /// The zero-based position.
+    fn index(self) -> usize;
+}
+
+macro_rules! id_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+        pub struct $name(std::num::NonZeroU32);
+
+        impl $name {
+            const fn at(index: u32) -> Self {
+                Self(std::num::NonZeroU32::MIN.saturating_add(index))
+            }
+        }
+
+        impl $crate::util::Id for $name {
+            #[inline]
+            fn from_index(index: usize) -> Self {
+                Self::at(index as u32)
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self.0.get() as usize - 1
+            }
+        }
+    };
+}
+pub(crate) use id_type;
+
+/// A vector indexed by id: an arena, or a side table for one.
+#[derive(Clone, Debug)]
+pub struct IdMap<K, V> {
+    items: Vec<V>,
+    key: PhantomData<K>,
+}
+
+impl<K, V> Default for IdMap<K, V> {
+    fn default() -> Self {
+        Self { items: Vec::new(), key: PhantomData }
+    }
+}
+
+impl<K: Id, V> IdMap<K, V> {
+    /// A table of `len` default entries.
+    pub fn new(len: usize) -> Self
+    where
+        V: Clone + Default,
+    {
+        Self::filled(len, V::default())
+    }
+
+    /// A table of `len` copies of `value`.
+    pub fn filled(len: usize, value: V) -> Self
+    where
+        V: Clone,
+    {
+        Self { items: vec![value; len], key: PhantomData }
+    }
+
+    /// Makes room for more entries.
+    pub fn reserve(&mut self, additional: usize) {
+        self.items.reserve(additional);
+    }
+
+    /// Adds an entry and returns its id.
+    #[inline]
+    pub fn push(&mut self, value: V) -> K {
+        self.items.push(value);
+        K::from_index(self.items.len() - 1)
+    }
+
+    /// The number of entries.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    /// The entry, or the default for an id made after the table.
+    #[inline]
+    pub fn get(&self, key: K) -> V
+    where
+        V: Copy + Default,
+    {
+        self.items.get(key.index()).copied().unwrap_or_default()
+    }
+
+    /// Sets an entry, growing the table to reach it.
+    #[inline]
+    pub fn set(&mut self, key: K, value: V)
+    where
+        V: Clone + Default,
+    {
+        if key.index() >= self.items.len() {
+            self.items.resize(key.index() + 1, V::default());
+        }
+        self[key] = value;
+    }
+
+    /// Every id, in order of creation.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = K> + use<K, V> {
+        (0..self.items.len()).map(K::from_index)
+    }
+}
+
+impl<K: Id, V> Index<K> for IdMap<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: K) -> &V {
+        &self.items[key.index()]
+    }
+}
+
+impl<K: Id, V> IndexMut<K> for IdMap<K, V> {
+    #[inline]
+    fn index_mut(&mut self, key: K) -> &mut V {
+        &mut self.items[key.index()]
+    }
+}
+
+/// A set of ids.
+#[derive(Clone, Debug)]
+pub struct IdSet<K>(IdMap<K, bool>);
+
+impl<K: Id> IdSet<K> {
+    /// An empty set with room for `len` ids.
+    pub fn new(len: usize) -> Self {
+        Self(IdMap::new(len))
+    }
+
+    /// Adds an id, and says whether it was new.
+    #[inline]
+    pub fn insert(&mut self, key: K) -> bool {
+        let is_new = !self.contains(key);
+        self.0.set(key, true);
+        is_new
+    }
+
+    /// Whether the id is in the set.
+    #[inline]
+    pub fn contains(&self, key: K) -> bool {
+        self.0.get(key)
+    }
+}
