@@ -1,6 +1,7 @@
 //! A SPIR-V to SPIR-V optimizer.
 
 mod analysis;
+pub mod compare;
 mod edit;
 mod emit;
 mod error;
@@ -21,7 +22,7 @@ pub use error::Error;
 pub use options::Options;
 pub use remarks::{Outcome, Remark};
 pub use spv::words_from_bytes;
-pub use target::{Gpu, TargetOptions};
+pub use target::*;
 
 use error::LoadError;
 use pipeline::Pipeline;
@@ -52,4 +53,13 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
     pipeline.optimize()?;
     let words = emit::emit(&mut pipeline.module, &pipeline.cfg);
     Ok(Optimized { words, warning: None, remarks: pipeline.context.remarks.list })
+}
+
+/// The functions of a module as text for people: the form that the passes see.
+pub fn print_ir(words: &[u32]) -> Result<String, Error> {
+    match lift::lift(&spv::native_words(words)?) {
+        Ok((module, cfg)) => Ok(cfg.print(&module).to_string()),
+        Err(LoadError::Rejected(error)) => Err(error),
+        Err(LoadError::Unsupported(why)) => Err(Error::Refused(why)),
+    }
 }

@@ -162,7 +162,8 @@ fn mask_parameters(kind: Kind) -> Option<&'static MaskParameters> {
     macro_rules! table {
         ($mask:ident) => {{
             static TABLE: OnceLock<MaskParameters> = OnceLock::new();
-            let of_bit = |bit: usize| spirv::$mask::from_bits(1u32 << bit).map(|m| dr::Operand::$mask(m).additional_operands());
+            let of_bit =
+                |bit: usize| spirv::$mask::from_bits(1u32 << bit).map(|m| dr::Operand::$mask(m).additional_operands());
             Some(TABLE.get_or_init(|| std::array::from_fn(of_bit)))
         }};
     }

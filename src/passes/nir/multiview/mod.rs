@@ -1,0 +1,1 @@
+//! The multiview pass.

@@ -1,0 +1,1 @@
+//! The shuffles pass.

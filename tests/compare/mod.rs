@@ -1,0 +1,1 @@
+//! The interpreter, and the comparison of two modules.

@@ -1,0 +1,1 @@
+//! The command line, the library and build scripts, driven as users drive them.

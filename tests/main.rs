@@ -1,0 +1,8 @@
+//! The test suite, as one program so that it is linked once. `scripts/test` installs the tools that it needs.
+
+mod compare;
+mod interfaces;
+mod passes;
+mod robustness;
+mod support;
+mod targets;

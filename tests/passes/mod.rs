@@ -1,0 +1,3 @@
+//! The passes that run by default.
+
+mod inline;

@@ -1,0 +1,1 @@
+//! Generated programs, debug information and bad input.

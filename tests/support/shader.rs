@@ -1,0 +1,111 @@
+//! A module under test. Each one, made by a front end or by spvopt, has passed spirv-val.
+
+use std::fs;
+
+use regex::Regex;
+use spvopt::Options;
+
+use super::tools;
+
+/// The Vulkan version that shaders are compiled for unless a test says otherwise.
+const DEFAULT_ENV: &str = "vulkan1.2";
+
+#[derive(Clone)]
+pub struct Shader {
+    pub words: Vec<u32>,
+    env: &'static str,
+}
+
+impl Shader {
+    /// Takes a module that must be valid for a Vulkan version, such as `vulkan1.2`.
+    #[track_caller]
+    pub fn new(words: Vec<u32>, env: &'static str) -> Self {
+        let shader = Self { words, env };
+        if let Err(complaint) = shader.run_tool("spirv-val", &["--target-env", env, "--scalar-block-layout"]) {
+            panic!("{complaint}\n{}", shader.disassemble());
+        }
+        shader
+    }
+
+    /// Compiles GLSL for a stage, named as glslang does: `comp`, `frag`, `vert` and so on.
+    #[track_caller]
+    pub fn glsl(stage: &str, source: &str) -> Self {
+        Self::glsl_with(stage, DEFAULT_ENV, &[], source)
+    }
+
+    /// The same, for another Vulkan version or with more flags for glslang.
+    #[track_caller]
+    pub fn glsl_with(stage: &str, env: &'static str, flags: &[&str], source: &str) -> Self {
+        Self::build("glslang", &format!("shader.{stage}"), env, &[&["-V"], flags].concat(), source)
+    }
+
+    /// Assembles SPIR-V text.
+    #[track_caller]
+    pub fn assembly(source: &str) -> Self {
+        Self::build("spirv-as", "shader.spvasm", DEFAULT_ENV, &[], source)
+    }
+
+    #[track_caller]
+    fn build(tool: &str, file: &str, env: &'static str, flags: &[&str], source: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(file), source.trim_start()).unwrap();
+        let args = [flags, &["--target-env", env, file, "-o", "out.spv"]].concat();
+        tools::run(tool, folder.path(), &args).unwrap_or_else(|complaint| panic!("{complaint}"));
+        Self::new(spvopt::words_from_bytes(&fs::read(folder.path().join("out.spv")).unwrap()).unwrap(), env)
+    }
+
+    /// Optimizes with the default options.
+    #[track_caller]
+    pub fn optimize(&self) -> Self {
+        self.optimize_with(&Options::default())
+    }
+
+    /// Optimizes, and checks that the module was understood and that the output is valid.
+    #[track_caller]
+    pub fn optimize_with(&self, options: &Options) -> Self {
+        let optimized = spvopt::optimize(&self.words, options).unwrap();
+        assert_eq!(optimized.warning, None);
+        Self::new(optimized.words, self.env)
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        self.words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
+    fn run_tool(&self, tool: &str, flags: &[&str]) -> Result<String, String> {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("in.spv"), self.bytes()).unwrap();
+        tools::run(tool, folder.path(), &[flags, &["in.spv"]].concat())
+    }
+
+    pub fn disassemble(&self) -> String {
+        self.run_tool("spirv-dis", &["--no-header"]).unwrap_or_else(|complaint| complaint)
+    }
+
+    /// Asserts how many lines of the disassembly match each regular expression.
+    #[track_caller]
+    pub fn assert_counts(&self, expected: &[(&str, usize)]) -> &Self {
+        let text = self.disassemble();
+        for &(pattern, count) in expected {
+            let regex = Regex::new(pattern).unwrap();
+            assert_eq!(text.lines().filter(|line| regex.is_match(line)).count(), count, "{pattern} in\n{text}");
+        }
+        self
+    }
+
+    /// Asserts that the first matches of some regular expressions in the disassembly come in this order.
+    #[track_caller]
+    pub fn assert_order(&self, patterns: &[&str]) -> &Self {
+        let text = self.disassemble();
+        let first = |pattern: &&str| Regex::new(pattern).unwrap().find(&text).map(|found| found.start());
+        let starts: Option<Vec<usize>> = patterns.iter().map(first).collect();
+        assert!(starts.is_some_and(|starts| starts.is_sorted()), "{patterns:?} in\n{text}");
+        self
+    }
+
+    /// The IR of this module and of what has been made of it, for a snapshot.
+    pub fn beside(&self, after: &Self) -> String {
+        let [before, after] = [self, after].map(|shader| spvopt::print_ir(&shader.words).unwrap());
+        format!("{before}\n-- becomes --\n\n{after}")
+    }
+}
