@@ -1,1 +1,3 @@
-//! Generated programs, debug information and bad input.
+//! Tests that no input, good or bad, gives a wrong result.
+
+mod runner;
