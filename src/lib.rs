@@ -19,7 +19,8 @@ mod util;
 mod verify;
 
 pub use error::Error;
-pub use options::Options;
+pub use options::{Options, PassOptions};
+pub use passes::{PassInfo, passes};
 pub use remarks::{Outcome, Remark};
 pub use spv::words_from_bytes;
 pub use target::*;
@@ -37,22 +38,40 @@ pub struct Optimized {
     pub warning: Option<String>,
     /// What the passes had to say, if [`Options::explain`] was set.
     pub remarks: Vec<Remark>,
+    /// What [`Options::passes`] asked to have recorded.
+    pub trace: Trace,
+}
+
+/// A record of the passes, with an entry for each time that one ran.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The name of a pass in [`PassOptions::print_after`], and the IR after it.
+    pub listings: Vec<(&'static str, String)>,
+    /// The name of a pass and how long it took, if [`PassOptions::time`] was set.
+    pub times: Vec<(&'static str, std::time::Duration)>,
 }
 
 /// Optimizes a module.
 pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
+    options.passes.check()?;
     let words = spv::native_words(words)?;
     let (module, cfg) = match lift::lift(&words) {
         Ok(lifted) => lifted,
         Err(LoadError::Rejected(error)) => return Err(error),
         Err(LoadError::Unsupported(why)) => {
-            return Ok(Optimized { words: words.into_owned(), warning: Some(why), remarks: Vec::new() });
+            return Ok(Optimized {
+                words: words.into_owned(),
+                warning: Some(why),
+                remarks: Vec::new(),
+                trace: Trace::default(),
+            });
         }
     };
     let mut pipeline = Pipeline::new(module, cfg, options);
     pipeline.optimize()?;
     let words = emit::emit(&mut pipeline.module, &pipeline.cfg);
-    Ok(Optimized { words, warning: None, remarks: pipeline.context.remarks.list })
+    Ok(Optimized { words, warning: None, remarks: pipeline.context.remarks.list, trace: pipeline.trace })
 }
 
 /// The functions of a module as text for people: the form that the passes see.

@@ -37,3 +37,34 @@ pub(crate) struct Pass {
     /// The `Cfg` is up to date on entry. A pass that edits the graph need not keep it so.
     pub run: fn(&mut Module, &Cfg, &mut Context) -> Changed,
 }
+
+/// Every pass that can be named in [`PassOptions`](crate::PassOptions), in the order that they first run.
+const REGISTRY: &[Pass] = &[
+    dead_functions::PASS,
+    inline::PASS,
+    localize::PASS,
+    split::PASS,
+    promote::PASS,
+    simplify::PASS,
+    dce::PASS,
+    tidy::PASS,
+    unroll::PASS,
+    array_copies::PASS,
+    dead_stores::PASS,
+    if_convert::PASS,
+];
+
+/// What a pass is called, and what it does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassInfo {
+    /// Its name, as in `dead-stores`.
+    pub name: &'static str,
+    /// What it does, in a line.
+    pub summary: &'static str,
+}
+
+/// Lists the passes, in the order that they first run.
+pub fn passes() -> impl Iterator<Item = PassInfo> {
+    REGISTRY.iter().map(|pass| PassInfo { name: pass.name, summary: pass.summary })
+}

@@ -1,6 +1,7 @@
 //! Runs one pass at a time, keeping the `Cfg` up to date between them.
 
-use crate::Options;
+use std::time::Instant;
+
 use crate::analysis::Cfg;
 use crate::edit::prune;
 use crate::fold::FloatRules;
@@ -10,12 +11,14 @@ use crate::passes::{Context, Pass};
 use crate::remarks::Remarks;
 use crate::util::Changed;
 use crate::verify::verify;
+use crate::{Options, Trace};
 
 /// A module on its way through the passes.
 pub(crate) struct Pipeline<'a> {
     pub module: Module,
     pub cfg: Cfg,
     pub context: Context<'a>,
+    pub trace: Trace,
 }
 
 impl<'a> Pipeline<'a> {
@@ -26,21 +29,28 @@ impl<'a> Pipeline<'a> {
             remarks: Remarks { is_on: options.explain, ..Remarks::default() },
             growth_budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * module.value_count(),
         };
-        Self { module, cfg, context }
+        Self { module, cfg, context, trace: Trace::default() }
     }
 
+    /// Runs a pass, unless the options leave it out.
     pub fn run(&mut self, pass: &Pass) -> Changed {
-        self.step(pass.name, pass.run)
+        self.context.options.passes.allows(pass.name) && self.step(pass.name, pass.run)
     }
 
-    /// Runs anything that has the form of a pass.
+    /// Runs anything that has the form of a pass. It cannot be left out.
     pub fn step<T>(&mut self, name: &'static str, run: impl FnOnce(&mut Module, &Cfg, &mut Context) -> T) -> T {
+        let watch = &self.context.options.passes;
+        let start = watch.time.then(Instant::now);
         self.context.remarks.pass = name;
         let outcome = run(&mut self.module, &self.cfg, &mut self.context);
         if self.module.cfg_is_stale {
             let functions = self.module.live_functions.clone();
             prune(&mut self.module, &functions);
             self.cfg = Cfg::new(&self.module, &functions);
+        }
+        self.trace.times.extend(start.map(|start| (name, start.elapsed())));
+        if watch.print_after.iter().any(|watched| watched == name) {
+            self.trace.listings.push((name, self.cfg.print(&self.module).to_string()));
         }
         if cfg!(debug_assertions)
             && let Err(fault) = verify(&self.module, &self.cfg)

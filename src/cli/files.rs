@@ -1,0 +1,65 @@
+//! Reads inputs and writes outputs, either of which may be `-`.
+
+use std::borrow::Cow;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use spvopt::limits::MAX_MODULE_BYTES;
+
+use super::terminal::ignore_closed_pipe;
+
+/// Most shaders fit, and then the file's size need not be asked for.
+const FIRST_READ: usize = 64 << 10;
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What messages call an input.
+pub fn input_name(path: &Path) -> Cow<'_, str> {
+    if is_standard_stream(path) { "standard input".into() } else { path.to_string_lossy() }
+}
+
+/// Reads a binary module. An error names the file.
+pub fn read_module(path: &Path) -> Result<Vec<u32>> {
+    let words = read(path).and_then(|bytes| Ok(spvopt::words_from_bytes(&bytes)?));
+    words.with_context(|| input_name(path).into_owned())
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let source: Box<dyn Read> =
+        if is_standard_stream(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::with_capacity(FIRST_READ);
+    // One word past the limit is enough for the library to refuse it.
+    source.take(MAX_MODULE_BYTES as u64 + 4).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Writes a module, so that a file is either wholly new or as it was.
+pub fn write_module(path: &Path, words: &[u32]) -> Result<()> {
+    let words: Vec<[u8; 4]> = words.iter().map(|word| word.to_le_bytes()).collect();
+    let bytes = words.as_flattened();
+    let written = if is_standard_stream(path) {
+        ignore_closed_pipe(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
+    } else {
+        match fs::metadata(path) {
+            // Renaming over a device or a pipe would destroy it, and renaming over a link would cut it.
+            Ok(old) if !old.is_file() => fs::write(path, bytes),
+            Ok(old) => fs::canonicalize(path).and_then(|target| replace(&target, bytes, Some(old.permissions()))),
+            Err(_) => replace(path, bytes, None),
+        }
+    };
+    written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let create = || tempfile::Builder::new().prefix(".spvopt-").make_in(folder, |name| File::create_new(name));
+    let mut file = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
+    file.as_file_mut().write_all(bytes)?;
+    permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
+    file.persist(path)?;
+    Ok(())
+}

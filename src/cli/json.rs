@@ -1,0 +1,34 @@
+//! The report for programs.
+
+use anyhow::Result;
+use serde_json::{Value, json};
+use spvopt::{Outcome, Remark};
+
+use super::jobs::Done;
+use super::plan::{Job, Plan};
+
+pub fn report(plan: &Plan, outcomes: &[Result<Done>]) -> String {
+    let modules: Vec<Value> = plan.jobs.iter().zip(outcomes).map(|(job, outcome)| module(job, outcome)).collect();
+    format!("{:#}\n", json!({ "modules": modules }))
+}
+
+fn module(job: &Job, outcome: &Result<Done>) -> Value {
+    let input = job.input.to_string_lossy();
+    match outcome {
+        Err(error) => json!({ "input": input, "error": format!("{error:#}") }),
+        Ok(Done { optimized, statistics }) => json!({
+            "input": input,
+            "output": job.output.as_ref().map(|path| path.to_string_lossy()),
+            "warning": optimized.warning,
+            "before": statistics.map(|[before, _]| json!({ "bytes": before })),
+            "after": statistics.map(|[_, after]| json!({ "bytes": after })),
+            "remarks": Value::from_iter(optimized.remarks.iter().map(remark)),
+        }),
+    }
+}
+
+fn remark(remark: &Remark) -> Value {
+    let (file, line) = remark.source.clone().unzip();
+    let outcome = if remark.outcome == Outcome::Applied { "applied" } else { "missed" };
+    json!({ "pass": remark.pass, "outcome": outcome, "file": file, "line": line, "message": remark.message })
+}

@@ -1,0 +1,43 @@
+//! The command line: plans a job for each module, runs the jobs, and reports on them.
+
+mod args;
+mod files;
+mod jobs;
+mod json;
+mod plan;
+mod report;
+mod spirv_opt;
+mod terminal;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+
+use args::Args;
+
+/// Runs the program. The status is 0 for success, 1 for refused input and 2 for misuse.
+pub fn main() -> ExitCode {
+    let words = spirv_opt::translate(std::env::args_os()).unwrap_or_else(|error| misuse(format!("{error:#}")));
+    run(&Args::parse_from(words)).unwrap_or_else(|error| {
+        terminal::error(format_args!("{error:#}"));
+        ExitCode::FAILURE
+    })
+}
+
+fn run(args: &Args) -> Result<ExitCode> {
+    if args.list_passes {
+        terminal::print(report::pass_list())?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let plan = plan::plan(&args.inputs, args.output.as_deref())?;
+    let outcomes = jobs::run_all(&plan, args)?;
+    report::report(&plan, &outcomes, args)?;
+    Ok(if outcomes.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Ends the program as clap does for a fault in the arguments.
+fn misuse(message: impl std::fmt::Display) -> ! {
+    Args::command().error(ErrorKind::InvalidValue, message).exit()
+}
