@@ -47,16 +47,16 @@ impl Regions {
     /// The regions that other invocations can change.
     pub const SHARED: Self = Self(Self::MUTABLE.0 & !(1 << Region::Local as u8 | 1 << Region::Query as u8));
 
-    /// Whether the set holds the region with this index.
+    /// The regions in the set, as indices.
     #[inline]
-    pub fn contains_index(self, index: usize) -> bool {
-        self.0 >> index & 1 != 0
+    pub fn indices(self) -> impl Iterator<Item = usize> {
+        (0..Region::COUNT).filter(move |index| self.0 >> index & 1 != 0)
     }
 
     /// Whether the set holds a region.
     #[inline]
     pub fn contains(self, region: Region) -> bool {
-        self.contains_index(region as usize)
+        self.0 >> region as u8 & 1 != 0
     }
 }
 

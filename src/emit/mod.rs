@@ -16,7 +16,9 @@ use crate::util::IdMap;
 pub(crate) fn emit(module: &mut Module, cfg: &Cfg) -> Vec<u32> {
     debug::settle_markers(module, cfg);
     let mut emitter = Emitter::new(module);
-    for &root in &module.roots {
+    // A cooperative matrix of workgroup scope may be declared only after the constants of `LocalSizeId`.
+    let mode_operands = module.preamble.execution_modes.iter().flat_map(|mode| &mode.operands);
+    for &root in mode_operands.chain(&module.roots) {
         emitter.word(module.resolve(root));
     }
     emitter.functions(cfg);

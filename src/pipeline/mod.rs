@@ -50,8 +50,11 @@ impl Pipeline<'_> {
     fn finish(&mut self) {
         self.run(&dead_stores::PASS);
         self.run(&if_convert::PASS);
+        self.run(&nir::ray_queries::SEPARATE);
         self.simplify();
         self.run(&dead_functions::PASS);
+        self.run(&nir::ray_queries::PASS);
+        self.run(&nir::sink::PASS);
         self.annotate_for_target();
     }
 }

@@ -178,6 +178,7 @@ opcodes! {
         RayQueryGetIntersectionLSSRadiiNV RayQueryGetIntersectionLSSHitValueNV
         RayQueryIsSphereHitNV RayQueryIsLSSHitNV;
 
-    core Opaque: FunctionCall ExtInst ExtInstWithForwardRefsKHR CopyMemory DemoteToHelperInvocation;
+    core Opaque: FunctionCall ExtInst ExtInstWithForwardRefsKHR CopyMemory DemoteToHelperInvocation
+        HitObjectRecordFromQueryEXT;
     glsl Opaque: Modf Frexp IMix;
 }

@@ -74,7 +74,7 @@ impl Memory {
     pub fn clobber(&mut self, regions: Regions) {
         if regions != Regions::NONE {
             let fresh = self.fresh(None);
-            (0..Region::COUNT).filter(|&index| regions.contains_index(index)).for_each(|index| self.now[index] = fresh);
+            regions.indices().for_each(|index| self.now[index] = fresh);
         }
     }
 
