@@ -21,6 +21,8 @@ impl CallGraph {
             for &inst in blocks.iter().flat_map(|&block| &module[block].body) {
                 if module.op(inst).effect() == Effect::Opaque {
                     let named = module.operands(inst).filter_map(|operand| module.as_function(operand));
+                    // A non-semantic instruction may name the function that it is in.
+                    let named = named.filter(|&used| used != func || module.callee(inst).is_some());
                     uses[func].extend(named.map(|used| (inst, used)));
                 }
             }

@@ -2,7 +2,7 @@
 
 use super::{Emitter, Section};
 use crate::analysis::Cfg;
-use crate::ir::{Block, DEBUG_INFO_SET, DebugOp, Func, Loc, Module, Op, Type, Value};
+use crate::ir::{Block, DebugOp, Func, Loc, Module, Op, Type, Value};
 use crate::util::IdMap;
 
 /// Makes every marker describe something that exists where it stands.
@@ -10,7 +10,7 @@ use crate::util::IdMap;
 /// Passes move and delete values with no thought for markers. A value that is gone or not yet computed becomes
 /// undefined here, so that a debugger shows "optimized out" and not a stale number.
 pub(super) fn settle_markers(module: &mut Module, cfg: &Cfg) {
-    if module.find_import(DEBUG_INFO_SET).is_none() {
+    if module.debug.set.is_none() {
         return;
     }
     let mut homes: IdMap<Value, Option<Block>> = IdMap::new(module.value_count());
@@ -67,7 +67,7 @@ fn settle_marker(
 
 impl Emitter<'_> {
     fn debug_set(&self) -> Value {
-        self.module.find_import(DEBUG_INFO_SET).expect("debug instructions come with their set")
+        self.module.debug.set.expect("debug instructions come with their set")
     }
 
     /// The set and number of a marker.

@@ -1,4 +1,4 @@
-//! Source locations and `NonSemantic.Shader.DebugInfo.100`.
+//! Source locations and `NonSemantic.Shader.DebugInfo`.
 //!
 //! Lines and scopes are lifted into a handle on each instruction and regenerated on output, so they never stand
 //! between instructions. The module-level graph of types, scopes and variables is carried without being understood.
@@ -8,8 +8,8 @@ pub use spirv::NonsemanticShaderDebuginfo100Op as DebugOp;
 use super::{Inst, Module, Op, Operands, Type, Value};
 use crate::util::{IdMap, id_type};
 
-/// The name of the source-level debug instruction set.
-pub const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.100";
+/// The name of the source-level debug instruction set, up to its version. Each version only adds to the one before.
+pub const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.";
 
 id_type! {
     /// A handle to a [`Location`].
@@ -48,6 +48,8 @@ pub struct SourceRecord {
 /// The debug information of a module.
 #[derive(Clone)]
 pub struct DebugInfo {
+    /// The import of the debug instruction set.
+    pub set: Option<Value>,
     /// The source language and text.
     pub sources: Vec<SourceRecord>,
     /// Every module-level `OpExtInst`, of any non-semantic set, in order.
@@ -57,7 +59,7 @@ pub struct DebugInfo {
 
 impl Default for DebugInfo {
     fn default() -> Self {
-        Self { sources: Vec::new(), records: Vec::new(), locations: IdMap::new(1) }
+        Self { set: None, sources: Vec::new(), records: Vec::new(), locations: IdMap::new(1) }
     }
 }
 
@@ -84,12 +86,13 @@ impl Module {
     pub fn is_debug_record(&self, value: Value, op: DebugOp) -> bool {
         matches!(self.op(value), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
             && self.literal_operand(value, 1) == op as u32
-            && self.find_import(DEBUG_INFO_SET) == Some(self.operand(value, 0))
+            && self.debug.set == Some(self.operand(value, 0))
     }
 
     /// Adds a module-level instruction of the debug set.
     pub fn add_debug_record(&mut self, op: DebugOp, args: &[Value]) -> Value {
-        let mut operands = Operands::from_slice(&[self.import(DEBUG_INFO_SET), self.literal(op as u32)]);
+        let set = self.debug.set.expect("records are added only to a module that has some");
+        let mut operands = Operands::from_slice(&[set, self.literal(op as u32)]);
         operands.extend_from_slice(args);
         let record = self.add(Inst::new(Op::ExtInst, Type::VOID), &operands);
         self.debug.records.push(record);

@@ -6,7 +6,6 @@ use crate::ir::{DebugOp, Inst, Loc, Location, Module, Op, Type, Value};
 #[derive(Default)]
 pub(super) struct State {
     pub glsl_set: Option<Value>,
-    pub debug_set: Option<Value>,
     location: Location,
     /// The handle of `location`, made when an instruction first needs it.
     loc: Option<Loc>,
@@ -70,7 +69,7 @@ impl Lifter<'_> {
         let raw = &parsed.raw;
         let ids = self.extended_prefix(parsed)?;
         let (set, number) = (Some(self.operands[0]), parsed.words[1]);
-        if set == self.debug.debug_set {
+        if set == self.module.debug.set {
             return self.debug_inst(parsed, number, ids);
         }
         let mut head = self.head(parsed)?;

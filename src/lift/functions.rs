@@ -69,8 +69,8 @@ impl<'a> Lifter<'a> {
     }
 
     fn is_debug_state(&self, parsed: &Parsed) -> bool {
-        self.debug.debug_set.is_some()
-            && parsed.words.first().and_then(|&set| self.ids.defined(set)) == self.debug.debug_set
+        self.module.debug.set.is_some()
+            && parsed.words.first().and_then(|&set| self.ids.defined(set)) == self.module.debug.set
     }
 
     fn check_signature(&self, raw: &RawInst, func: Func) -> Lifted {

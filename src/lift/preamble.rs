@@ -108,7 +108,9 @@ impl<'a> Lifter<'a> {
         let import = self.module.import(name);
         match name {
             GLSL_SET => self.debug.glsl_set = Some(import),
-            DEBUG_INFO_SET => self.debug.debug_set = Some(import),
+            _ if name.starts_with(DEBUG_INFO_SET) && *self.module.debug.set.get_or_insert(import) != import => {
+                return Err(LoadError::Unsupported("it has two versions of debug information".into()));
+            }
             _ => {}
         }
         self.bind(parsed, import)
