@@ -9,6 +9,9 @@ impl Pipeline<'_> {
         Ok(())
     }
 
+    /// The rewrites that need selects to have been formed, and leave work for one more `simplify`.
+    pub(super) fn rewrite_for_target(&mut self) {}
+
     /// The rewrites that come last, so that nothing undoes them.
     pub(super) fn annotate_for_target(&mut self) {}
 }
