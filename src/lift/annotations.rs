@@ -100,6 +100,11 @@ impl<'a> Lifter<'a> {
             }
             decorations.push(decoration);
         }
+        // Groups may repeat a decoration, which is invalid once they are spelled out.
+        if self.annotations.from_groups > 0 {
+            decorations.sort_by(|a, b| (a.member, a.kind, &a.params).cmp(&(b.member, b.kind, &b.params)));
+            decorations.dedup();
+        }
         let set = self.module.intern_decorations(&decorations);
         decorations.clear();
         self.annotations.decorations = decorations;

@@ -206,6 +206,13 @@ impl Lifter<'_> {
     fn unique_declaration(&mut self, parsed: &Parsed) -> Lifted {
         self.decode_declared(parsed)?;
         let head = self.global_head(parsed)?;
+        // Vulkan lets Workgroup memory start as zeros only if they are spelled `OpConstantNull`.
+        if let (Op::Variable, &[class, first]) = (head.op, &self.operands[..])
+            && self.module.literal_value(class) == StorageClass::Workgroup as u32
+            && self.module.constant_splat(first) == Some(0)
+        {
+            self.operands[1] = self.module.intern(Inst::new(Op::ConstantNull, self.module.ty(first)), &[]);
+        }
         let value = self.module.add(head, &self.operands);
         if !self.is_global(value) {
             return Err(parsed.raw.invalid("a variable in Function storage is outside any function"));

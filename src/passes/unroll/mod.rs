@@ -83,7 +83,9 @@ impl Unroller {
         self.collect_region(module, looped);
         let size: usize = self.region.iter().map(|&block| module.block_size(block)).sum();
         let work = size.saturating_sub(LOOP_OVERHEAD + induction.len()).max(1);
-        let is_asked = looped.control.contains(LoopControl::UNROLL) && !context.options.optimize_size;
+        // Copies of a loop would fold no further, so the hint is left for the driver.
+        let is_innermost = self.region[1..].iter().all(|&block| !module[block].merge.is_loop());
+        let is_asked = looped.control.contains(LoopControl::UNROLL) && is_innermost && !context.options.optimize_size;
         let worthwhile = if is_asked { MAX_TRIPS } else { size / work };
         let most = worthwhile.min(context.growth_budget / size);
         let exits_when = module[exit].succs[0] == looped.merge;
