@@ -2,9 +2,11 @@
 
 mod call_graph;
 mod cfg;
+pub mod components;
 mod constructs;
 mod dominators;
 mod homes;
+pub mod interface;
 pub mod memory;
 mod order;
 

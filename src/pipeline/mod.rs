@@ -50,6 +50,7 @@ impl Pipeline<'_> {
     fn finish(&mut self) {
         self.run(&dead_stores::PASS);
         self.run(&if_convert::PASS);
+        self.rewrite_for_target();
         self.run(&nir::ray_queries::SEPARATE);
         self.simplify();
         self.run(&dead_functions::PASS);
