@@ -2,6 +2,7 @@
 
 use ash::vk;
 
+use super::scene::scene;
 use super::{Buffer, gpu};
 
 /// Storage buffers at bindings 0, 1, 2 and so on, for every stage. A buffer may be bound twice.
@@ -14,12 +15,22 @@ pub struct Bindings {
 
 impl Bindings {
     pub fn new(buffers: &[&Buffer]) -> Self {
+        Self::create(buffers, &[])
+    }
+
+    /// The same, with a few triangles for ray queries at the next binding.
+    pub fn with_scene(buffers: &[&Buffer]) -> Self {
+        Self::create(buffers, &[scene()])
+    }
+
+    fn create(buffers: &[&Buffer], scenes: &[vk::AccelerationStructureKHR]) -> Self {
         let device = &gpu().device;
-        let kind = vk::DescriptorType::STORAGE_BUFFER;
+        let (kind, scene_kind) = (vk::DescriptorType::STORAGE_BUFFER, vk::DescriptorType::ACCELERATION_STRUCTURE_KHR);
         let slot = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(vk::ShaderStageFlags::ALL);
         let count = buffers.len() as u32;
-        let slots: Vec<_> = (0..count).map(|binding| slot.binding(binding).descriptor_type(kind)).collect();
-        let sizes = [vk::DescriptorPoolSize { ty: kind, descriptor_count: count.max(1) }];
+        let mut slots: Vec<_> = (0..count).map(|binding| slot.binding(binding).descriptor_type(kind)).collect();
+        slots.extend(scenes.first().map(|_| slot.binding(count).descriptor_type(scene_kind)));
+        let sizes = [kind, scene_kind].map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: count.max(1) });
         // SAFETY: Each descriptor is written with the type that the layout gives it.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&slots);
@@ -34,6 +45,13 @@ impl Bindings {
                 let whole = [vk::DescriptorBufferInfo::default().buffer(buffer.handle).range(vk::WHOLE_SIZE)];
                 let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding).descriptor_type(kind);
                 device.update_descriptor_sets(&[write.buffer_info(&whole)], &[]);
+            }
+            if !scenes.is_empty() {
+                let mut structures =
+                    vk::WriteDescriptorSetAccelerationStructureKHR::default().acceleration_structures(scenes);
+                let write =
+                    vk::WriteDescriptorSet::default().dst_set(set).dst_binding(count).descriptor_type(scene_kind);
+                device.update_descriptor_sets(&[write.descriptor_count(1).push_next(&mut structures)], &[]);
             }
             Self { layout, set_layout: set_layouts[0], pool, set }
         }

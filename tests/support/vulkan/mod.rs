@@ -4,6 +4,7 @@ mod bindings;
 mod buffer;
 mod compute;
 mod device;
+mod scene;
 
 pub use bindings::Bindings;
 pub use buffer::Buffer;

@@ -1,0 +1,69 @@
+//! What must hold for every generated program.
+
+use fastrand::Rng;
+use spvopt::Options;
+
+use super::generator::{BUFFER_WORDS, Program, WORKGROUPS, generate};
+use super::seeds::{check_programs, save, seeds};
+use crate::support::tools;
+use crate::support::vulkan::{self, Bindings, Buffer};
+
+fn optimize_with(words: &[u32], options: &Options) -> Vec<u32> {
+    let optimized = spvopt::optimize(words, options).unwrap();
+    assert_eq!(optimized.warning, None);
+    optimized.words
+}
+
+/// Optimizes with the default options, but for some seeds for size, or twice over. A second run meets
+/// shapes that no front end writes.
+pub fn optimize(seed: u64, words: &[u32]) -> Vec<u32> {
+    let mut options = Options::default();
+    match seed % 8 {
+        0 => options.optimize_size = true,
+        1 | 2 => return optimize_with(&optimize_with(words, &options), &options),
+        _ => {}
+    }
+    optimize_with(words, &options)
+}
+
+/// What a module with the interface of a program leaves in seeded buffers.
+pub fn run_on_lavapipe(seed: u64, program: &Program, words: &[u32]) -> Vec<Vec<u32>> {
+    let mut rng = Rng::with_seed(seed);
+    let mut word = || if rng.bool() { rng.u32(..5) } else { rng.u32(..) };
+    let buffers = [(); 4].map(|()| Buffer::new(&[(); BUFFER_WORDS].map(|()| word())));
+    let bound = [0, usize::from(!program.is_aliased), 2, 3].map(|index| &buffers[index]);
+    vulkan::dispatch(words, WORKGROUPS, &Bindings::with_scene(&bound));
+    buffers.iter().map(Buffer::read).collect()
+}
+
+#[test]
+fn inputs_and_outputs_pass_spirv_val() {
+    // spirv-val takes a folder, which saves starting it for each module.
+    for batch in seeds(300).collect::<Vec<_>>().chunks(500) {
+        for env in ["vulkan1.1", "vulkan1.2", "vulkan1.3"] {
+            let folder = tempfile::tempdir().unwrap();
+            check_programs(batch.iter().copied().filter(|&seed| generate(seed).env == env), |seed, program| {
+                save(&folder.path().join(format!("seed-{seed}.spv")), &program.words);
+                save(&folder.path().join(format!("seed-{seed}-optimized.spv")), &optimize(seed, &program.words));
+            });
+            tools::run("spirv-val", folder.path(), &["--target-env", env, "."])
+                .unwrap_or_else(|complaint| panic!("{complaint}"));
+        }
+    }
+}
+
+#[test]
+fn lavapipe_gives_the_same_buffers() {
+    check_programs(seeds(60), |seed, program| {
+        let [before, after] =
+            [&program.words, &optimize(seed, &program.words)].map(|words| run_on_lavapipe(seed, program, words));
+        assert!(before == after, "the buffers differ");
+    });
+}
+
+#[test]
+fn a_second_run_gives_the_same_bytes() {
+    check_programs(seeds(50), |seed, program| {
+        assert!(optimize(seed, &program.words) == optimize(seed, &program.words))
+    });
+}
