@@ -44,3 +44,13 @@ impl From<Error> for LoadError {
         Self::Rejected(error)
     }
 }
+
+/// For the callers that cannot pass a module through.
+impl From<LoadError> for Error {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::Rejected(error) => error,
+            LoadError::Unsupported(why) => Self::Refused(why),
+        }
+    }
+}

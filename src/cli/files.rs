@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use spvopt::limits::MAX_MODULE_BYTES;
+use spvopt::source::{self, SourceOptions};
 
 use super::terminal::ignore_closed_pipe;
 
@@ -22,10 +23,15 @@ pub fn input_name(path: &Path) -> Cow<'_, str> {
     if is_standard_stream(path) { "standard input".into() } else { path.to_string_lossy() }
 }
 
-/// Reads a binary module. An error names the file.
+/// Reads a module, or compiles one with the default options. An error names the file.
 pub fn read_module(path: &Path) -> Result<Vec<u32>> {
-    let words = read(path).and_then(|bytes| Ok(spvopt::words_from_bytes(&bytes)?));
-    words.with_context(|| input_name(path).into_owned())
+    read_module_with(path, &SourceOptions::default())
+}
+
+pub fn read_module_with(path: &Path, options: &SourceOptions) -> Result<Vec<u32>> {
+    let name = input_name(path);
+    let bytes = read(path).with_context(|| name.to_string())?;
+    Ok(source::load(Path::new(&*name), &bytes, options)?)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -39,8 +45,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// Writes a module, so that a file is either wholly new or as it was.
 pub fn write_module(path: &Path, words: &[u32]) -> Result<()> {
-    let words: Vec<[u8; 4]> = words.iter().map(|word| word.to_le_bytes()).collect();
-    let bytes = words.as_flattened();
+    let bytes = &spvopt::bytes_from_words(words);
     let written = if is_standard_stream(path) {
         ignore_closed_pipe(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
     } else {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use spvopt::{Outcome, Remark};
+use spvopt::{Outcome, Remark, Statistics};
 
 use super::jobs::Done;
 use super::plan::{Job, Plan};
@@ -20,11 +20,20 @@ fn module(job: &Job, outcome: &Result<Done>) -> Value {
             "input": input,
             "output": job.output.as_ref().map(|path| path.to_string_lossy()),
             "warning": optimized.warning,
-            "before": statistics.map(|[before, _]| json!({ "bytes": before })),
-            "after": statistics.map(|[_, after]| json!({ "bytes": after })),
+            "before": statistics.map(|[before, _]| figures(before)),
+            "after": statistics.map(|[_, after]| figures(after)),
             "remarks": Value::from_iter(optimized.remarks.iter().map(remark)),
         }),
     }
+}
+
+fn figures(Statistics { bytes, instructions, ray_queries, peak_live_values, .. }: Statistics) -> Value {
+    json!({
+        "bytes": bytes,
+        "instructions": instructions,
+        "ray_queries": ray_queries,
+        "peak_live_values": peak_live_values,
+    })
 }
 
 fn remark(remark: &Remark) -> Value {

@@ -7,7 +7,9 @@ mod json;
 mod plan;
 mod report;
 mod spirv_opt;
+mod table;
 mod terminal;
+mod values;
 
 use std::process::ExitCode;
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
+use spvopt::source::{Language, output_path};
 use walkdir::{DirEntry, WalkDir};
 
 use super::files::is_standard_stream;
@@ -43,6 +44,9 @@ pub fn plan(inputs: &[PathBuf], output: Option<&Path>) -> Result<Plan> {
         misuse(format!("several modules need a folder for output, and {} is a file", file.display()));
     }
     if !into_folder {
+        if let Some(source) = output.filter(|output| holds_source(output)) {
+            misuse(format!("{} holds source text, which the output would replace", source.display()));
+        }
         let job = Job { input: inputs[0].clone(), output: output.map(Path::to_owned), fault: None };
         return Ok(Plan { jobs: vec![job], is_batch });
     }
@@ -51,15 +55,21 @@ pub fn plan(inputs: &[PathBuf], output: Option<&Path>) -> Result<Plan> {
         if input.is_dir() {
             let known = jobs.len();
             jobs.extend(walk(input, output));
-            ensure!(jobs.len() > known, "{}: the folder holds no .spv files", input.display());
+            ensure!(jobs.len() > known, "{}: the folder holds no .spv or .wgsl files", input.display());
             jobs[known..].sort_unstable_by(|a, b| a.input.as_os_str().cmp(b.input.as_os_str()));
         } else {
-            let output = output.map(|folder| folder.join(input.file_name().unwrap_or_default()));
+            let output = output.map(|folder| folder.join(output_path(input.file_name().unwrap_or_default().as_ref())));
             jobs.push(Job { input: input.clone(), output, fault: None });
         }
     }
     mark_clashes(&mut jobs);
     Ok(Plan { jobs, is_batch })
+}
+
+fn holds_source(path: &Path) -> bool {
+    matches!(Language::of(path), Some(Language::Wgsl | Language::Glsl))
+        && path.is_file()
+        && fs::read(path).is_ok_and(|bytes| !bytes.is_empty() && spvopt::words_from_bytes(&bytes).is_err())
 }
 
 fn names_folder(path: &Path) -> bool {
@@ -76,7 +86,11 @@ fn walk(folder: &Path, output: Option<&Path>) -> impl Iterator<Item = Job> {
     entries.filter_entry(move |entry| !is_output(entry)).filter_map(move |entry| match entry {
         Ok(entry) if entry.file_type().is_file() && is_module(entry.path()) => {
             let inside = entry.path().strip_prefix(folder).unwrap_or(entry.path());
-            Some(Job { output: output.map(|output| output.join(inside)), input: entry.into_path(), fault: None })
+            Some(Job {
+                output: output.map(|output| output.join(output_path(inside))),
+                input: entry.into_path(),
+                fault: None,
+            })
         }
         Ok(_) => None,
         Err(error) => {
@@ -88,8 +102,11 @@ fn walk(folder: &Path, output: Option<&Path>) -> impl Iterator<Item = Job> {
     })
 }
 
+/// GLSL is left out, since it mostly stands beside the modules that glslang has made of it. So are the `._` files
+/// that macOS leaves beside each real one.
 fn is_module(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
+    matches!(Language::of(path), Some(Language::Spirv | Language::Wgsl))
+        && !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
 }
 
 /// Fails the jobs that would write one file.

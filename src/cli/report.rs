@@ -9,9 +9,9 @@ use spvopt::Outcome;
 use super::args::{Args, Format};
 use super::files::{input_name, is_standard_stream};
 use super::jobs::Done;
-use super::json;
 use super::plan::Plan;
 use super::terminal::{self, BOLD, GREEN, YELLOW};
+use super::{json, table};
 
 /// A job that has succeeded, with the name of its input.
 pub type Named<'a> = (Cow<'a, str>, &'a Done);
@@ -37,7 +37,7 @@ pub fn report(plan: &Plan, outcomes: &[Result<Done>], args: &Args) -> Result<()>
     }
     let text = match args.format {
         Format::Json => json::report(plan, outcomes),
-        Format::Text if args.stats => remarks(&successes) + &sizes(&successes),
+        Format::Text if args.stats => remarks(&successes) + &table::statistics(&successes),
         Format::Text => remarks(&successes),
     };
     if args.output.as_deref().is_some_and(is_standard_stream) {
@@ -53,11 +53,6 @@ pub fn report(plan: &Plan, outcomes: &[Result<Done>], args: &Args) -> Result<()>
 
 pub fn pass_list() -> String {
     spvopt::passes().map(|pass| format!("{BOLD}{:18}{BOLD:#}{}\n", pass.name, pass.summary)).collect()
-}
-
-fn sizes(successes: &[Named]) -> String {
-    let rows = successes.iter().filter_map(|(name, done)| Some((name, done.statistics?)));
-    rows.map(|(name, [before, after])| format!("{name}: {before} -> {after} bytes\n")).collect()
 }
 
 fn remarks(successes: &[Named]) -> String {

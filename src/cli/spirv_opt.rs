@@ -74,7 +74,8 @@ fn translate_into(ours: &mut Vec<OsString>, words: &mut dyn Iterator<Item = OsSt
 
 /// The flags in a file, where white space separates them and `#` starts a comment.
 fn read_configuration(path: &str) -> Result<Vec<OsString>> {
-    let text = fs::read_to_string(path)?;
-    let lines = text.lines().map(|line| line.split_whitespace().take_while(|word| !word.starts_with('#')));
+    let bytes = fs::read(path)?;
+    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
+    let lines = text.split(['\n', '\r']).map(|line| line.split_whitespace().take_while(|word| !word.starts_with('#')));
     Ok(lines.flatten().map(OsString::from).collect())
 }

@@ -10,9 +10,13 @@ pub mod localize;
 pub mod nir;
 pub mod promote;
 pub mod simplify;
+pub mod specialize;
 pub mod split;
+pub mod strip;
 pub mod tidy;
+pub mod trim;
 pub mod unroll;
+pub mod unused_interface;
 
 use crate::Options;
 use crate::analysis::Cfg;
@@ -52,6 +56,9 @@ const REGISTRY: &[Pass] = &[
     array_copies::PASS,
     dead_stores::PASS,
     if_convert::PASS,
+    nir::ray_queries::SEPARATE,
+    nir::ray_queries::PASS,
+    nir::sink::PASS,
 ];
 
 /// What a pass is called, and what it does.

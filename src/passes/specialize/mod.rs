@@ -1,0 +1,123 @@
+//! Fixes specialization constants, and everything at module level that is derived from them.
+//!
+//! It runs on a module that has just been lifted, whose declarations stand in the arena after those that they use.
+//! So one sweep in arena order sees every operand settled. Function bodies are left to the clean-up.
+
+mod expressions;
+mod values;
+
+pub(crate) use values::{Settings, settle};
+
+use spirv::{BuiltIn, Decoration, ExecutionMode};
+
+use crate::Error;
+use crate::analysis::Cfg;
+use crate::ir::{Inst, Module, Op, Operands, Shape, Traits, Type, Value};
+use crate::util::{Id, IdMap};
+use crate::verify::{check_declaration, verify};
+
+/// Applies the settings. It fails if they make the module invalid, as an array of no elements would.
+pub(crate) fn specialize(module: &mut Module, cfg: &Cfg, settings: &Settings) -> Result<(), Error> {
+    for &(constant, bits) in &settings.defaults {
+        module[constant] = module.with_default(constant, bits);
+    }
+    let mut new_types: IdMap<Type, Option<Type>> = IdMap::default();
+    let declared = module.value_count();
+    for &(constant, bits) in &settings.fixed {
+        let plain = module.constant(module.ty(constant), bits);
+        module.replace(constant, plain);
+    }
+    let mut has_new_shapes = false;
+    for value in (0..declared).map(Value::from_index) {
+        if let Some(ty) = module.as_type(value) {
+            has_new_shapes |= respecify_type(module, ty, has_new_shapes, &mut new_types)?;
+            continue;
+        }
+        if has_new_shapes {
+            module[value].ty = new_types.get(module.ty(value)).unwrap_or(module.ty(value));
+        }
+        if let Some(plain) = expressions::evaluate(module, value) {
+            module.replace(value, plain);
+        }
+    }
+    let roots = std::mem::take(&mut module.roots);
+    let is_visible = |&root: &Value| !module.is_replaced(root) || module.traits(root).contains(Traits::BUILT_IN);
+    module.roots = roots.into_iter().filter(is_visible).map(|root| module.resolve(root)).collect();
+    check_workgroup_sizes(module)?;
+    if has_new_shapes { check_shapes(module, cfg) } else { Ok(()) }
+}
+
+/// Makes a type follow its operands, and says whether they have changed.
+///
+/// Two types may then turn out to be one, and only aggregates may be declared twice, so the new one is interned.
+fn respecify_type(
+    module: &mut Module,
+    ty: Type,
+    follows_new_shapes: bool,
+    new_types: &mut IdMap<Type, Option<Type>>,
+) -> Result<bool, Error> {
+    let declaration = module.declaration(ty);
+    if matches!(module.op(declaration), Op::TypeStruct | Op::TypeForwardPointer) {
+        if follows_new_shapes {
+            module.redeclare_type(ty);
+        }
+        return Ok(false);
+    }
+    let operands: Operands = module.operands(declaration).collect();
+    let new = module.intern_decorated_type(module.op(declaration), &operands, module[declaration].decorations);
+    if let Shape::Array { length, .. } = module.shape(new)
+        && !is_positive(module, length)
+    {
+        return Err(unfit("an array would have no elements"));
+    }
+    if new != ty {
+        module.copy_name(declaration, module.declaration(new));
+        module.replace(declaration, module.declaration(new));
+        new_types.set(ty, Some(new));
+    }
+    Ok(new != ty)
+}
+
+/// Whether an integer is above zero, or may be.
+fn is_positive(module: &Module, value: Value) -> bool {
+    match (module.constant_int(value), module.shape(module.ty(value))) {
+        (Some(bits), Shape::Int { width, signed }) => bits != 0 && !(signed && bits >> (width - 1) == 1),
+        _ => true,
+    }
+}
+
+fn check_workgroup_sizes(module: &Module) -> Result<(), Error> {
+    let is_size =
+        |&&root: &&Value| module.decoration_number(root, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+    let in_built_in = module.roots.iter().filter(is_size).flat_map(|&size| module.operands(size));
+    let in_modes = module.preamble.modes(ExecutionMode::LocalSizeId).flat_map(|mode| mode.operands.iter().copied());
+    match in_built_in.chain(in_modes).all(|size| is_positive(module, module.resolve(size))) {
+        true => Ok(()),
+        false => Err(unfit("the workgroup would have no invocations")),
+    }
+}
+
+/// Now that lengths are known, an index or a list of members may not fit its array.
+fn check_shapes(module: &mut Module, cfg: &Cfg) -> Result<(), Error> {
+    for func in module.all_functions() {
+        module[func].signature = module.resolve(module[func].signature);
+    }
+    let is_composite = |&value: &Value| matches!(module.op(value), Op::ConstantComposite | Op::SpecConstantComposite);
+    for composite in (0..module.value_count()).map(Value::from_index).filter(is_composite) {
+        check_declaration(module, composite).map_err(|_| unfit("an array would not be as long as its initializer"))?;
+    }
+    verify(module, cfg)
+        .map_err(|fault| unfit(&format!("an {} would be invalid: {}", module.op(fault.inst), fault.cause)))
+}
+
+fn unfit(consequence: &str) -> Error {
+    Error::Refused(format!("with these values for the specialization constants, {consequence}"))
+}
+
+impl Module {
+    /// A scalar specialization constant with another default.
+    fn with_default(&mut self, constant: Value, bits: u64) -> Inst {
+        let twin = self.add_number(self[constant], bits);
+        self[twin]
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads WGSL, and the GLSL that naga knows, as well as SPIR-V. It needs the `source` feature.
+
+mod compile;
+mod layouts;
+mod repair;
+
+pub use compile::SourceOptions;
+
+use std::path::{Path, PathBuf};
+
+use naga::ShaderStage;
+
+use crate::Error;
+
+/// The most source text that is compiled. The largest generated shaders are a few hundred kilobytes.
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// Why a file gave no module.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+#[non_exhaustive]
+pub struct SourceError {
+    /// The file and the cause, with the line and an excerpt where there is one.
+    pub message: String,
+}
+
+impl SourceError {
+    pub(crate) fn new(path: &Path, cause: impl std::fmt::Display) -> Self {
+        Self { message: format!("{}: {cause}", path.display()) }
+    }
+}
+
+/// What a file holds, to judge by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// `.spv`
+    Spirv,
+    /// `.wgsl`
+    Wgsl,
+    /// `.vert`, `.frag`, `.comp` or another stage, which may be followed by `.glsl`.
+    Glsl,
+}
+
+const GLSL_STAGES: [&str; 14] = [
+    "vert", "frag", "comp", "geom", "tesc", "tese", "mesh", "task", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall",
+];
+
+impl Language {
+    /// The language that a file's name stands for.
+    pub fn of(path: &Path) -> Option<Self> {
+        match path.extension()? {
+            found if found.eq_ignore_ascii_case("spv") => Some(Self::Spirv),
+            found if found.eq_ignore_ascii_case("wgsl") => Some(Self::Wgsl),
+            _ => glsl_stage(path).map(|_| Self::Glsl),
+        }
+    }
+}
+
+fn glsl_stage(path: &Path) -> Option<&'static str> {
+    let has_suffix = path.extension()?.eq_ignore_ascii_case("glsl");
+    let stage = if has_suffix { Path::new(path.file_stem()?).extension()? } else { path.extension()? };
+    GLSL_STAGES.into_iter().find(|known| stage.eq_ignore_ascii_case(known))
+}
+
+/// The name for a file's module: `sky.wgsl` gives `sky.spv`, and `sky.frag` or `sky.frag.glsl` gives `sky.frag.spv`.
+pub fn output_path(path: &Path) -> PathBuf {
+    match Language::of(path) {
+        None | Some(Language::Spirv) => path.to_owned(),
+        Some(Language::Glsl) if !path.extension().is_some_and(|last| last.eq_ignore_ascii_case("glsl")) => {
+            path.with_added_extension("spv")
+        }
+        Some(_) => path.with_extension("spv"),
+    }
+}
+
+/// Turns the contents of a file into a module. SPIR-V is known by its magic number, and source text by the file's name.
+///
+/// ```
+/// let wgsl = "@fragment fn main() -> @location(0) vec4f { return vec4f(1); }";
+/// let words = spvopt::source::load("white.wgsl".as_ref(), wgsl.as_bytes(), &Default::default())?;
+/// assert_eq!(words[0], 0x0723_0203);
+/// # Ok::<(), spvopt::source::SourceError>(())
+/// ```
+pub fn load(path: &Path, bytes: &[u8], options: &SourceOptions) -> Result<Vec<u32>, SourceError> {
+    let is_pointer = bytes.starts_with(b"version https://git-lfs");
+    let stage = match (crate::words_from_bytes(bytes), Language::of(path).filter(|_| !is_pointer)) {
+        (Err(Error::NotSpirv(_)), Some(Language::Wgsl)) => None,
+        (Err(Error::NotSpirv(_)), Some(Language::Glsl)) => Some(match glsl_stage(path) {
+            Some("vert") => ShaderStage::Vertex,
+            Some("frag") => ShaderStage::Fragment,
+            Some("comp") => ShaderStage::Compute,
+            _ => return Err(SourceError::new(path, "naga does not read GLSL of this stage: compile it with glslang")),
+        }),
+        (words, _) => return words.map_err(|error| SourceError::new(path, error)),
+    };
+    if bytes.len() > MAX_SOURCE_BYTES {
+        return Err(SourceError::new(path, Error::Limit { what: "the size of the source", limit: MAX_SOURCE_BYTES }));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let words = compile::compile(&text, &path.to_string_lossy(), stage, options).map_err(|message| {
+        let note = "\nnote: naga reads only part of GLSL; glslang reads it all, and spvopt takes its output";
+        SourceError { message: message + if stage.is_some() { note } else { "" } }
+    })?;
+    repair::repair(words).map_err(|error| SourceError::new(path, error))
+}

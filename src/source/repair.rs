@@ -1,0 +1,52 @@
+//! Makes naga's output valid for Vulkan.
+
+use spirv::{Capability, StorageClass};
+
+use super::layouts;
+use crate::error::LoadError;
+use crate::ir::{Module, Shape};
+use crate::{Error, emit, lift};
+
+pub(super) fn repair(words: Vec<u32>) -> Result<Vec<u32>, Error> {
+    let (mut module, cfg) = match lift::lift(&words) {
+        Err(LoadError::Unsupported(_)) => return Ok(words),
+        lifted => lifted?,
+    };
+    check_version(&module)?;
+    declare_descriptor_arrays(&mut module);
+    layouts::remove_needless(&mut module, &cfg);
+    Ok(emit::emit(&mut module, &cfg))
+}
+
+/// naga writes whichever version it is asked for, even one that is too old for the shader.
+fn check_version(module: &Module) -> Result<(), Error> {
+    let needs = [
+        (Capability::GroupNonUniform, 3),
+        (Capability::RayQueryKHR, 4),
+        (Capability::RayTracingKHR, 4),
+        (Capability::MeshShadingEXT, 4),
+    ];
+    let preamble = &module.preamble;
+    match needs
+        .iter()
+        .rfind(|&&(capability, minor)| preamble.has_capability(capability) && !preamble.is_at_least(minor))
+    {
+        Some((capability, minor)) => {
+            Err(Error::Refused(format!("it uses {capability:?}, which needs SPIR-V 1.{minor}")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// naga leaves out the capability for a `binding_array` of no fixed size.
+fn declare_descriptor_arrays(module: &mut Module) {
+    let is_unsized = |&root: &_| {
+        use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+        matches!(module.storage_class(root), Some(UniformConstant | Uniform | StorageBuffer))
+            && module.pointee(root).is_some_and(|ty| matches!(module.shape(ty), Shape::RuntimeArray { .. }))
+    };
+    if module.roots.iter().any(is_unsized) {
+        module.preamble.require_capability(Capability::RuntimeDescriptorArray);
+        module.preamble.require_extension("SPV_EXT_descriptor_indexing");
+    }
+}
