@@ -102,7 +102,8 @@ fn reflected(module: &Module) -> IdSet<Value> {
     let mut pending: Vec<Value> = module.roots.iter().map(|&root| module.resolve(root)).collect();
     while let Some(value) = pending.pop() {
         if seen.insert(value) {
-            pending.extend(module.operands(value).chain([module.declaration(module.ty(value))]));
+            pending.push(module.declaration(module.ty(value)));
+            pending.extend(module.as_type(value).into_iter().flat_map(|_| module.operands(value)));
         }
     }
     module.external_functions().for_each(|func| _ = seen.insert(module[func].value));

@@ -1,10 +1,11 @@
 //! Makes naga's output valid for Vulkan.
 
-use spirv::{Capability, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use super::layouts;
 use crate::error::LoadError;
-use crate::ir::{Module, Shape};
+use crate::analysis::Cfg;
+use crate::ir::{Inst, Module, Op, Shape};
 use crate::{Error, emit, lift};
 
 pub(super) fn repair(words: Vec<u32>) -> Result<Vec<u32>, Error> {
@@ -14,6 +15,7 @@ pub(super) fn repair(words: Vec<u32>) -> Result<Vec<u32>, Error> {
     };
     check_version(&module)?;
     declare_descriptor_arrays(&mut module);
+    wrap_sample_masks(&mut module, &cfg);
     layouts::remove_needless(&mut module, &cfg);
     Ok(emit::emit(&mut module, &cfg))
 }
@@ -48,5 +50,29 @@ fn declare_descriptor_arrays(module: &mut Module) {
     if module.roots.iter().any(is_unsized) {
         module.preamble.require_capability(Capability::RuntimeDescriptorArray);
         module.preamble.require_extension("SPV_EXT_descriptor_indexing");
+    }
+}
+
+/// naga declares `sample_mask` as a number, and Vulkan wants an array of them.
+fn wrap_sample_masks(module: &mut Module, cfg: &Cfg) {
+    for mask in module.roots.clone() {
+        let (Some(class), Some(number)) = (module.storage_class(mask), module.pointee(mask)) else { continue };
+        let is_mask = module.decoration_number(mask, Decoration::BuiltIn) == Some(BuiltIn::SampleMask as u32);
+        if !is_mask || module.numeric(number).is_none() {
+            continue;
+        }
+        let (element, zero) = (Inst::new(Op::AccessChain, module.ty(mask)), module.constant_u32(0));
+        let array = module.array_type(number, 1);
+        module[mask].ty = module.pointer_type(class, array);
+        for &block in cfg.blocks() {
+            module.rebuild_body(block, |module, inst, body| {
+                if module.optional_operand(inst, 0) == Some(mask) {
+                    let pointer = module.add(element, &[mask, zero]);
+                    module.set_operand(inst, 0, pointer);
+                    body.push(pointer);
+                }
+                body.push(inst);
+            });
+        }
     }
 }

@@ -87,8 +87,10 @@ fn is_positive(module: &Module, value: Value) -> bool {
 }
 
 fn check_workgroup_sizes(module: &Module) -> Result<(), Error> {
-    let is_size =
-        |&&root: &&Value| module.decoration_number(root, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32);
+    let is_size = |&&root: &&Value| {
+        matches!(module.op(root), Op::ConstantComposite | Op::SpecConstantComposite)
+            && module.decoration_number(root, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
+    };
     let in_built_in = module.roots.iter().filter(is_size).flat_map(|&size| module.operands(size));
     let in_modes = module.preamble.modes(ExecutionMode::LocalSizeId).flat_map(|mode| mode.operands.iter().copied());
     match in_built_in.chain(in_modes).all(|size| is_positive(module, module.resolve(size))) {
