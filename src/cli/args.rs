@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Parser, ValueEnum};
+use clap::{Parser, Subcommand, ValueEnum};
 use spvopt::limits::MAX_ID_BOUND;
 use spvopt::source::SourceOptions;
 use spvopt::{Gpu, Options, SpecKey, Specialization, Strip};
@@ -16,7 +16,10 @@ use super::values::{self, Environment};
 #[command(
     after_long_help = "spirv-opt's flags are accepted, or refused by name if they would change what a module means."
 )]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, disable_help_subcommand = true)]
 pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
     /// SPIR-V, WGSL or GLSL files, or folders; `-` or none for standard input
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
@@ -133,10 +136,24 @@ pub struct Args {
     pub time_report: bool,
 }
 
+#[derive(Subcommand)]
+pub enum Command {
+    Verify(super::verify::Args),
+}
+
 #[derive(Clone, Copy, ValueEnum)]
-enum Target {
+pub enum Target {
     Amd,
     Adreno,
+}
+
+impl Target {
+    pub fn gpu(self) -> Gpu {
+        match self {
+            Self::Amd => Gpu::Amd,
+            Self::Adreno => Gpu::Adreno,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -151,11 +168,7 @@ impl Args {
         options.optimize_size = self.optimize_size;
         options.fast_math = self.fast_math;
         options.explain = self.explain;
-        options.target.gpu = match self.target {
-            None => Gpu::Any,
-            Some(Target::Amd) => Gpu::Amd,
-            Some(Target::Adreno) => Gpu::Adreno,
-        };
+        options.target.gpu = self.target.map(Target::gpu).unwrap_or_default();
         options.target.subgroup_size = self.subgroup_size;
         options.target.view_mask = self.view_mask;
         options.target.per_view_locations = self.per_view_location.clone();

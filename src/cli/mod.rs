@@ -10,6 +10,7 @@ mod spirv_opt;
 mod table;
 mod terminal;
 mod values;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -17,7 +18,7 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
-use args::Args;
+use args::{Args, Command};
 
 /// Runs the program. The status is 0 for success, 1 for refused input and 2 for misuse.
 pub fn main() -> ExitCode {
@@ -29,6 +30,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: &Args) -> Result<ExitCode> {
+    if let Some(Command::Verify(args)) = &args.command {
+        return verify::run(args);
+    }
     if args.list_passes {
         terminal::print(report::pass_list())?;
         return Ok(ExitCode::SUCCESS);

@@ -1,1 +1,179 @@
-//! Runs two modules on the same inputs, with no GPU, and compares what they do.
+//! Tests whether one module behaves like another, with no GPU.
+//!
+//! An interpreter runs both on seeded inputs, whole subgroups in lockstep, and everything observable is compared. The
+//! second module may give any value where the first gives an undefined one, but not the other way round. This is
+//! testing, and no proof: see how many blocks a [`Report`] says have run.
+//!
+//! ```no_run
+//! use spvopt::compare::{Settings, Verdict, compare};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let original = spvopt::words_from_bytes(&std::fs::read("shader.spv")?)?;
+//! let optimized = spvopt::optimize(&original, &Default::default())?;
+//! let report = compare(&original, &optimized.words, &Settings::default())?;
+//! assert_eq!(report.verdict, Verdict::Same, "{report}");
+//! # Ok(())
+//! # }
+//! ```
+
+mod addressing;
+mod layout;
+mod machine;
+mod program;
+mod refinement;
+mod report;
+mod settings;
+mod trial;
+mod values;
+mod world;
+
+pub use report::{Coverage, Difference, Reason, Report, Verdict};
+pub use settings::Settings;
+
+use crate::Error;
+use crate::error::LoadError;
+use crate::ir::{Block, EntryPoint};
+use crate::spv::{decode_text, native_words};
+use crate::util::IdSet;
+use machine::Trace;
+use program::Program;
+use trial::{Failure, Trial};
+use world::{Dictionary, SpecConstants};
+
+/// How many times the step limit the runs of one entry point may spend together, once one of them has been compared.
+const BUDGET: u64 = 3;
+
+/// The same while none has.
+const PATIENT_BUDGET: u64 = 8;
+
+/// One of the two modules could not be loaded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LoadFailure {
+    /// The first was refused, or [`Settings::specialization`] does not fit it.
+    #[error("the first module: {0}")]
+    First(Error),
+    /// The second was refused.
+    #[error("the second module: {0}")]
+    Second(Error),
+}
+
+/// Why a run has not reached its end.
+#[derive(Debug)]
+enum Stop {
+    Unsupported(String),
+    StepLimit,
+    TooLarge,
+    /// Undefined behaviour, with what the shader did.
+    Undefined(&'static str),
+}
+
+impl From<Stop> for Reason {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::Unsupported(what) => Self::Unsupported(what),
+            Stop::StepLimit => Self::StepLimit,
+            Stop::TooLarge => Self::TooLarge,
+            Stop::Undefined(cause) => Self::UndefinedBehaviour(cause),
+        }
+    }
+}
+
+/// Tests whether `second` behaves like `first` at each of the entry points of `first`.
+pub fn compare(first: &[u32], second: &[u32], settings: &Settings) -> Result<Report, LoadFailure> {
+    match (load(first).map_err(LoadFailure::First)?, load(second).map_err(LoadFailure::Second)?) {
+        (Ok(first), Ok(second)) => Ok(Comparison::new([&first, &second], settings).map_err(LoadFailure::First)?.run()),
+        (Err(reason), _) | (_, Err(reason)) => {
+            Ok(Report { verdict: Verdict::Inconclusive(reason), runs: 0, values: 0, coverage: Default::default() })
+        }
+    }
+}
+
+fn load(words: &[u32]) -> Result<Result<Program, Reason>, Error> {
+    match crate::lift::lift(&native_words(words)?) {
+        Ok((module, cfg)) => Ok(Ok(Program::new(module, cfg))),
+        Err(LoadError::Unsupported(why)) => Ok(Err(Reason::Unsupported(why))),
+        Err(LoadError::Rejected(error)) => Err(error),
+    }
+}
+
+struct Comparison<'a> {
+    programs: [&'a Program; 2],
+    settings: &'a Settings,
+    dictionary: Dictionary,
+    spec_constants: SpecConstants,
+    runs: usize,
+    values: usize,
+    reached: [IdSet<Block>; 2],
+}
+
+impl<'a> Comparison<'a> {
+    fn new(programs: [&'a Program; 2], settings: &'a Settings) -> Result<Self, Error> {
+        let spec_constants = SpecConstants::new(programs.map(|program| &program.module), &settings.specialization)?;
+        let (dictionary, reached) = (Dictionary::new(programs[0]), [IdSet::new(0), IdSet::new(0)]);
+        Ok(Self { programs, settings, dictionary, spec_constants, runs: 0, values: 0, reached })
+    }
+
+    fn run(mut self) -> Report {
+        let entries = &self.programs[0].module.preamble.entry_points;
+        let mut verdict =
+            if entries.is_empty() { Verdict::Inconclusive(Reason::NothingWritten) } else { Verdict::Same };
+        for entry in entries {
+            match self.compare_entry(entry) {
+                Verdict::Same => {}
+                found @ Verdict::Inconclusive(_) => verdict = found,
+                found @ Verdict::Different(_) => {
+                    verdict = found;
+                    break;
+                }
+            }
+        }
+        let coverage = [0, 1].map(|side| {
+            let blocks = &self.programs[side].blocks;
+            let reached = blocks.iter().filter(|&&block| self.reached[side].contains(block)).count();
+            Coverage { reached, total: blocks.len() }
+        });
+        Report { verdict, runs: self.runs, values: self.values, coverage }
+    }
+
+    fn compare_entry(&mut self, entry: &EntryPoint) -> Verdict {
+        let (programs, settings) = (self.programs, self.settings);
+        let is_same = |other: &&EntryPoint| other.model == entry.model && other.name == entry.name;
+        let Some(other) = programs[1].module.preamble.entry_points.iter().find(is_same) else {
+            let (entry_point, seed) = (decode_text(&entry.name), settings.seeds.start);
+            let (output, values) = ("the entry point".into(), [format!("{:?}", entry.model), "absent".into()]);
+            return Verdict::Different(Difference { entry_point, seed, subgroup_size: None, output, values });
+        };
+        let (mut values, mut steps, mut void, mut doubt) = (0, 0u64, None, None);
+        for seed in settings.seeds.clone() {
+            let (dictionary, spec_constants) = (&self.dictionary, &self.spec_constants);
+            let trial = Trial { programs, entries: [entry, other], settings, dictionary, spec_constants, seed };
+            let mut traces = programs.map(|program| Trace::new(program.module.block_count()));
+            let outcome = trial.run(&mut traces);
+            if matches!(outcome, Ok(_) | Err(Failure::Differs(_))) {
+                self.count_run(&traces);
+            }
+            match outcome {
+                Ok(agreed) => (values, self.values) = (values + agreed, self.values + agreed),
+                Err(Failure::Void(reason)) => void = void.or(Some(reason)),
+                Err(Failure::Doubt(reason)) => doubt = doubt.or(Some(reason)),
+                Err(Failure::Differs(difference)) => return Verdict::Different(difference),
+            }
+            steps = steps.saturating_add(traces[0].steps.max(traces[1].steps));
+            if steps > settings.step_limit.saturating_mul(if values > 0 { BUDGET } else { PATIENT_BUDGET }) {
+                break;
+            }
+        }
+        match doubt {
+            None if values > 0 => Verdict::Same,
+            _ => Verdict::Inconclusive(doubt.or(void).unwrap_or(Reason::NothingWritten)),
+        }
+    }
+
+    fn count_run(&mut self, traces: &[Trace; 2]) {
+        self.runs += 1;
+        for ((program, trace), reached) in self.programs.iter().zip(traces).zip(&mut self.reached) {
+            let blocks = program.blocks.iter().filter(|&&block| trace.blocks.contains(block));
+            blocks.for_each(|&block| _ = reached.insert(block));
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! `spvopt verify`: tests whether one module behaves like another.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow};
+use spvopt::compare::{LoadFailure, Settings, Verdict, compare};
+use spvopt::{Options, SpecKey};
+
+use super::args::Target;
+use super::{files, terminal, values};
+
+/// The exit status when too little could be run to tell.
+const INCONCLUSIVE: u8 = 3;
+
+/// Run two modules on seeded inputs, with no GPU, and compare what they do
+///
+/// The exit status is 0 if they are the same, 1 if they differ, and 3 if the comparison is inconclusive. This is
+/// testing, and no proof.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The original
+    #[arg(value_name = "A")]
+    first: PathBuf,
+    /// The module that should behave like it
+    #[arg(value_name = "B")]
+    second: PathBuf,
+
+    /// The seed of the first run
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seeds.start)]
+    seed: u64,
+    /// How many runs to make, each with the next seed
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seeds.end)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    runs: u64,
+    /// How many steps one run may take
+    #[arg(long, value_name = "N", default_value_t = Settings::default().step_limit)]
+    step_limit: u64,
+    /// Never bind one buffer to several bindings
+    #[arg(long)]
+    no_aliasing: bool,
+
+    /// Compare floats within a tolerance
+    #[arg(long, help_heading = "How B was made")]
+    fast_math: bool,
+    /// Hold a specialization constant, given by id or by name, at a value; may be repeated
+    #[arg(long, value_name = "ID=VALUE", value_parser = values::spec, help_heading = "How B was made")]
+    spec: Vec<(SpecKey, String)>,
+    /// Try only the subgroup sizes of a family of GPUs
+    #[arg(long, value_name = "GPU", help_heading = "How B was made")]
+    target: Option<Target>,
+    /// Try only this subgroup size
+    #[arg(long, value_name = "N", value_parser = values::subgroup_size, help_heading = "How B was made")]
+    subgroup_size: Option<u32>,
+}
+
+impl Args {
+    fn settings(&self) -> Settings {
+        let mut options = Options::default();
+        options.fast_math = self.fast_math;
+        options.target.gpu = self.target.map(Target::gpu).unwrap_or_default();
+        options.target.subgroup_size = self.subgroup_size;
+        for (key, value) in &self.spec {
+            options.specialization = options.specialization.fix(key.clone(), value.as_str());
+        }
+        let mut settings = Settings::for_options(&options);
+        settings.seeds = self.seed..self.seed.saturating_add(self.runs);
+        settings.step_limit = self.step_limit;
+        settings.alias_buffers = !self.no_aliasing;
+        settings
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let (first, second) = (files::read_module(&args.first)?, files::read_module(&args.second)?);
+    let report = compare(&first, &second, &args.settings()).map_err(|failure| match failure {
+        LoadFailure::First(error) => anyhow!("{}: {error}", files::input_name(&args.first)),
+        LoadFailure::Second(error) => anyhow!("{}: {error}", files::input_name(&args.second)),
+    })?;
+    terminal::print(format_args!("{report}\n"))?;
+    Ok(match report.verdict {
+        Verdict::Same => ExitCode::SUCCESS,
+        Verdict::Different(_) => ExitCode::FAILURE,
+        Verdict::Inconclusive(_) => INCONCLUSIVE.into(),
+    })
+}
