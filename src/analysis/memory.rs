@@ -258,3 +258,15 @@ fn path(module: &Module, mut pointer: Value, root: Value) -> SmallVec<[Value; 8]
     indices.reverse();
     indices
 }
+
+/// Whether every index of an access chain is a constant that an extract could take.
+pub fn has_known_indices(module: &Module, chain: Value) -> bool {
+    let descend = |ty, index| {
+        let index = u32::try_from(module.constant_int(index)?).ok()?;
+        module.member_type(ty, index).filter(|_| Some(index) < module.member_count(ty))
+    };
+    module
+        .pointee(module.operand(chain, 0))
+        .and_then(|ty| module.operands(chain).skip(1).try_fold(ty, descend))
+        .is_some()
+}

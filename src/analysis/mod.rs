@@ -7,6 +7,7 @@ mod constructs;
 mod dominators;
 mod homes;
 pub mod interface;
+mod locals;
 pub mod memory;
 mod order;
 
@@ -14,3 +15,4 @@ pub use call_graph::CallGraph;
 pub use cfg::Cfg;
 pub use constructs::Role;
 pub use homes::Homes;
+pub use locals::all_locals_are_indexed;

@@ -26,6 +26,8 @@ pub struct Module {
     pub debug: DebugInfo,
     /// Whether a Private variable has ever been made, which spares most modules a search for them.
     pub has_private_variables: bool,
+    /// Whether the last `simplify` replaced a value after it had passed its users, which may then fold further.
+    pub has_late_replacements: bool,
     /// Set by every edit of the control-flow graph, and cleared by `edit::prune`.
     pub(crate) cfg_is_stale: bool,
     pub(super) insts: IdMap<Value, Inst>,
@@ -54,6 +56,7 @@ impl Module {
             live_functions: Vec::new(),
             debug: DebugInfo::default(),
             has_private_variables: false,
+            has_late_replacements: false,
             cfg_is_stale: true,
             insts: IdMap::default(),
             aliases: IdMap::default(),

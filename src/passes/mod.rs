@@ -9,6 +9,7 @@ pub mod inline;
 pub mod localize;
 pub mod nir;
 pub mod promote;
+pub mod regroup;
 pub mod simplify;
 pub mod specialize;
 pub mod split;
@@ -50,6 +51,7 @@ const REGISTRY: &[Pass] = &[
     split::PASS,
     promote::PASS,
     simplify::PASS,
+    regroup::PASS,
     dce::PASS,
     tidy::PASS,
     unroll::PASS,

@@ -3,8 +3,8 @@
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use super::layouts;
-use crate::error::LoadError;
 use crate::analysis::Cfg;
+use crate::error::LoadError;
 use crate::ir::{Inst, Module, Op, Shape};
 use crate::{Error, emit, lift};
 

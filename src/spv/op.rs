@@ -86,7 +86,8 @@ impl Op {
     pub(super) const CORE_OPCODES: usize = 0x1c00;
     pub(super) const GLSL_BASE: u16 = Self::CORE_OPCODES as u16;
     pub(super) const OWN_BASE: u16 = Self::GLSL_BASE + 0x80;
-    pub(super) const COUNT: usize = Self::OWN_BASE as usize + 8;
+    /// A power of two above every opcode, so that a look-up in a table needs no bounds check.
+    pub(super) const COUNT: usize = (Self::OWN_BASE as usize + 8).next_power_of_two();
 
     /// The opcode in the first word of an instruction. Only those that [`Grammar`] knows may enter the IR.
     #[inline]
@@ -114,13 +115,13 @@ impl Op {
     /// What the instruction does besides computing its result.
     #[inline]
     pub fn effect(self) -> Effect {
-        PROPERTIES[usize::from(self.0)].effect
+        PROPERTIES[usize::from(self.0) % Self::COUNT].effect
     }
 
     /// How its operand types relate to its result type.
     #[inline]
     pub fn signature(self) -> Signature {
-        PROPERTIES[usize::from(self.0)].signature
+        PROPERTIES[usize::from(self.0) % Self::COUNT].signature
     }
 
     /// Whether its two operands can be swapped.

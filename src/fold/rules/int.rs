@@ -16,6 +16,7 @@ rules! {
     sub_undoes_add:  (ISub (IAdd x y) y)          => x;
     sub_undoes_add2: (ISub (IAdd y x) y)          => x;
     sub_twice:       (ISub x (ISub x y))          => y;
+    sub_quotient:    (ISub x (IMul (UDiv x a) a)) => (UMod x a);
     sub_negated:     (ISub x (SNegate y))         => (IAdd x y);
     negate_twice:    (SNegate (SNegate x))        => x;
     negate_sub:      (SNegate (ISub x y))         => (ISub y x);

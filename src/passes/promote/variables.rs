@@ -86,7 +86,7 @@ impl Variables {
                 (Op::Load, 0) if is_plain(1) => self.note_access(cfg, slot, block, false),
                 (Op::Store, 0) if is_plain(2) => self.note_store(module, cfg, slot, block, links == 0),
                 (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, 0)
-                    if links < MAX_CHAIN_LINKS && has_known_indices(module, inst) =>
+                    if links < MAX_CHAIN_LINKS && memory::has_known_indices(module, inst) =>
                 {
                     self.of_pointer[inst] = Some((slot, links + 1));
                 }
@@ -168,16 +168,4 @@ impl Variables {
     pub fn declarations(&self, slot: Slot) -> impl Iterator<Item = Value> {
         self.declarations.iter(slot)
     }
-}
-
-/// Whether every index of an access chain is a constant that an extract could take.
-fn has_known_indices(module: &Module, chain: Value) -> bool {
-    let descend = |ty, index| {
-        let index = u32::try_from(module.constant_int(index)?).ok()?;
-        module.member_type(ty, index).filter(|_| Some(index) < module.member_count(ty))
-    };
-    module
-        .pointee(module.operand(chain, 0))
-        .and_then(|ty| module.operands(chain).skip(1).try_fold(ty, descend))
-        .is_some()
 }

@@ -16,6 +16,17 @@ pub(super) type Version = u32;
 
 type State = [Version; Region::COUNT];
 
+/// What is known of the memory behind a pointer.
+#[derive(PartialEq)]
+pub(super) enum Contents {
+    /// This value was stored through it.
+    Stored(Value),
+    /// This value was stored through the base of its access chain, making this version.
+    PartOf(Value, Version),
+    /// It has not changed since this version.
+    Since(Version),
+}
+
 pub(super) struct Memory {
     now: State,
     at_end: IdMap<Block, State>,
@@ -78,23 +89,27 @@ impl Memory {
         }
     }
 
-    /// The value last stored through a pointer, or else the oldest version in which it is known to hold what it does.
+    /// What a load through a pointer would give.
     #[inline]
-    pub fn look_up(&self, module: &Module, region: Region, pointer: Value) -> Result<Value, Version> {
+    pub fn look_up(&self, module: &Module, region: Region, pointer: Value) -> Contents {
         let mut version = self.version(region);
         for _ in 0..MAX_LOOK_BACK {
             let Some((store, before)) = self.history[version as usize] else { break };
             let [target, value] = module.args(store);
             // A store to a buffer is dropped if it is out of bounds or made by a helper, so it is not forwarded.
             if target == pointer && region != Region::Buffer {
-                return Ok(value);
+                return Contents::Stored(value);
+            }
+            if module.op(pointer).is_access_chain() && module.operand(pointer, 0) == target && region != Region::Buffer
+            {
+                return Contents::PartOf(value, version);
             }
             if !are_disjoint(module, target, pointer) {
                 break;
             }
             version = before;
         }
-        Err(version)
+        Contents::Since(version)
     }
 
     /// Notes a store, and says whether it is needed.
@@ -106,7 +121,8 @@ impl Memory {
         }
         let [pointer, value] = module.args(store);
         if access.region == Region::Local
-            && (module.op(value) == Op::Undef || self.look_up(module, Region::Local, pointer) == Ok(value))
+            && (module.op(value) == Op::Undef
+                || self.look_up(module, Region::Local, pointer) == Contents::Stored(value))
         {
             return false;
         }

@@ -9,14 +9,14 @@ mod numbering;
 mod phis;
 
 use self::branches::Conditions;
-use self::memory::Memory;
+use self::memory::{Contents, Memory};
 use self::numbering::{Numbering, Scope};
 use super::{Context, Pass};
 use crate::analysis::Cfg;
-use crate::analysis::memory::{Region, access, writes};
+use crate::analysis::memory::{Region, access, has_known_indices, writes};
 use crate::edit::disconnect;
 use crate::fold::{FloatRules, Folded, fold};
-use crate::ir::{Block, Effect, Module, Op, Value};
+use crate::ir::{Block, Effect, Module, Op, Operands, Value};
 use crate::util::Changed;
 
 pub(crate) const PASS: Pass =
@@ -40,12 +40,13 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
         }
     }
     // Only now are the values on back edges known.
+    module.has_late_replacements = false;
     for &block in cfg.blocks() {
         if module[block].preds.iter().any(|&pred| cfg.is_back_edge(pred, block)) || module.cfg_is_stale {
-            sweep.changed |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
+            module.has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
         }
     }
-    sweep.changed || module.cfg_is_stale
+    sweep.changed || module.has_late_replacements || module.cfg_is_stale
 }
 
 struct Sweep<'a> {
@@ -81,7 +82,7 @@ impl Sweep<'_> {
         self.numbering.place(inst, block);
         let same = match module.op(inst).effect() {
             Effect::Pure | Effect::Guarded => self.pure(module, block, inst),
-            Effect::Load => self.load(module, inst),
+            Effect::Load => self.load(module, block, inst),
             Effect::Store => return self.memory.store(module, inst),
             Effect::Derivative => self.numbering.find_or_add(module, inst, 0, Scope::Enclosing),
             // The version of this region moves on at a demote, which changes who takes part.
@@ -117,14 +118,26 @@ impl Sweep<'_> {
     }
 
     #[inline]
-    fn load(&mut self, module: &mut Module, load: Value) -> Option<Value> {
-        let access = access(module, load);
+    fn load(&mut self, module: &mut Module, block: Block, load: Value) -> Option<Value> {
+        let (access, pointer) = (access(module, load), module.operand(load, 0));
         if !access.is_plain {
             return None;
         }
-        match self.memory.look_up(module, access.region, module.operand(load, 0)) {
-            Ok(stored) => Some(stored),
-            Err(version) => self.numbering.find_or_add(module, load, version, Scope::Dominating),
+        match self.memory.look_up(module, access.region, pointer) {
+            Contents::Stored(value) => Some(value),
+            Contents::PartOf(whole, _)
+                if module.is_plain_data(module.ty(whole)) && has_known_indices(module, pointer) =>
+            {
+                let mut operands: Operands = module.operands(pointer).collect();
+                operands[1..].iter_mut().for_each(|index| *index = module.literal(module.scalar_bits(*index) as u32));
+                operands[0] = whole;
+                module.rewrite(load, Op::CompositeExtract, &operands);
+                self.changed = true;
+                self.pure(module, block, load)
+            }
+            Contents::PartOf(_, version) | Contents::Since(version) => {
+                self.numbering.find_or_add(module, load, version, Scope::Dominating)
+            }
         }
     }
 }
