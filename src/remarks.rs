@@ -70,3 +70,8 @@ impl Remarks {
 pub(crate) fn quoted_name(module: &Module, value: Value, fallback: &str) -> String {
     module.name(value).map_or_else(|| fallback.into(), |name| format!("`{}`", name.escape_debug()))
 }
+
+/// Where an instruction is, as in ` at a.frag:7`; nothing if the module does not say.
+pub(crate) fn place(module: &Module, inst: Value) -> String {
+    module.source_line(inst).map_or_else(String::new, |(file, line)| format!(" at {}:{line}", file.escape_debug()))
+}

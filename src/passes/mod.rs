@@ -56,11 +56,14 @@ const REGISTRY: &[Pass] = &[
     tidy::PASS,
     unroll::PASS,
     array_copies::PASS,
+    nir::multiview::PASS,
     dead_stores::PASS,
     if_convert::PASS,
+    nir::shuffles::PASS,
     nir::ray_queries::SEPARATE,
     nir::ray_queries::PASS,
     nir::sink::PASS,
+    nir::prefetch::PASS,
 ];
 
 /// What a pass is called, and what it does.

@@ -1,1 +1,165 @@
-//! The multiview pass.
+//! Makes one vertex invocation compute every view of a multiview render pass.
+//!
+//! A port of `nir_lower_multiview`, by Intel's and Valve's contributors to Mesa. Mesa wraps the body in a loop over the
+//! views, and leaves the rest to its optimizer. `PositionPerViewNV` takes only constant indices, so here the views are
+//! unrolled, and only what depends on the view is repeated: a loop or branch that all views share stays single.
+//!
+//! The pipeline takes these steps, and cleans up before and after the third:
+//!
+//! 1. [`Plan::new`] picks the entry points and lays out the varyings.
+//! 2. [`Plan::unify_returns`] and [`Plan::capture_outputs`] leave one store of each output, at the one exit.
+//! 3. [`Plan::check`] refuses what cannot be lowered, and sets apart the constructs that each view needs a copy of.
+//! 4. [`Plan::lower`] repeats the work, and rewrites both sides of the interface.
+
+mod capture;
+mod dependence;
+mod effects;
+mod fragment;
+mod locations;
+mod outputs;
+mod replicate;
+mod stages;
+
+use spirv::FunctionControl;
+
+use self::capture::Output;
+use self::dependence::Dependence;
+use self::locations::Layout;
+use self::stages::Stages;
+use crate::analysis::{Cfg, interface};
+use crate::edit::unify_returns;
+use crate::ir::{Block, Func, Module, Op, Value};
+use crate::passes::{Context, Pass};
+use crate::remarks::Remarks;
+use crate::util::{Changed, IdSet};
+use crate::{MultiviewCause as Cause, MultiviewObstacle, TargetOptions};
+
+/// Gives the steps their name. It changes the interface, so no list of passes leaves it out.
+pub(crate) const PASS: Pass = Pass {
+    name: "multiview",
+    summary: "computes all the views of a view mask in one vertex invocation",
+    run: allow_inlining,
+};
+
+type Refusable<T = ()> = Result<T, MultiviewObstacle>;
+
+/// Drops every `DontInline`, as only the code of an entry function is lowered.
+fn allow_inlining(module: &mut Module, _: &Cfg, _: &mut Context) -> Changed {
+    module.all_functions().for_each(|func| module[func].control &= !FunctionControl::DONT_INLINE.bits());
+    true
+}
+
+/// The set bits of a view mask.
+#[derive(Clone, Copy)]
+struct Views(u32);
+
+impl Views {
+    fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    fn numbers(self) -> impl Iterator<Item = u32> {
+        (0..u32::BITS).filter(move |view| self.0 >> view & 1 != 0)
+    }
+}
+
+/// How a module is to be lowered.
+pub(crate) struct Plan {
+    views: Views,
+    stages: Stages,
+    layout: Layout,
+    /// What the lowered functions write, once it has been captured.
+    outputs: Vec<Output>,
+}
+
+impl Plan {
+    pub fn new(module: &Module, target: &TargetOptions, remarks: &mut Remarks) -> Refusable<Self> {
+        let Some(views) = target.view_mask.filter(|&mask| mask != 0).map(Views) else {
+            return Err(MultiviewObstacle::new(Cause::Options, "the view mask is zero or missing".into()));
+        };
+        let stages = Stages::find(module, remarks)?;
+        let layout = Layout::plan(module, &stages, views, &target.per_view_locations)?;
+        Ok(Self { views, stages, layout, outputs: Vec::new() })
+    }
+
+    /// The functions that are to compute all views, with their blocks.
+    fn lowered<'a>(&self, cfg: &'a Cfg) -> impl Iterator<Item = (Func, &'a [Block])> {
+        cfg.functions().filter(|&(func, _)| self.stages.is_lowered(func))
+    }
+
+    /// Makes a return end only its own view's work. A function where that fails is refused at the next step.
+    pub fn unify_returns(&self, module: &mut Module, cfg: &Cfg) {
+        unify_returns(module, cfg, |func| self.stages.is_lowered(func));
+    }
+
+    pub fn capture_outputs(&mut self, module: &mut Module, cfg: &Cfg) -> Refusable {
+        let mut outputs = Vec::new();
+        for (func, blocks) in self.lowered(cfg) {
+            outputs.extend(capture::capture(module, self, func, blocks, exit(module, cfg, blocks)?)?);
+        }
+        self.outputs = outputs;
+        Ok(())
+    }
+
+    pub fn check(&self, module: &mut Module, cfg: &Cfg, remarks: &mut Remarks) -> Refusable {
+        // From here on the outputs are only their values, which are stored anew at the end.
+        let mut is_final_store = IdSet::new(module.value_count());
+        self.outputs.iter().for_each(|output| _ = is_final_store.insert(output.store));
+        let blocks: Vec<Block> = self.lowered(cfg).flat_map(|(_, blocks)| blocks).copied().collect();
+        blocks.iter().for_each(|&block| module[block].body.retain(|&inst| !is_final_store.contains(inst)));
+
+        effects::check(module, &blocks)?;
+        let dependence = Dependence::find(module, cfg, &blocks);
+        outputs::check_shared(module, &dependence, &self.outputs, &blocks)?;
+        let repeated = dependence.widen(module, cfg).constructs(module, cfg, &blocks);
+        for &header in &repeated {
+            let kind = if module[header].merge.is_loop() { "loop" } else { "branch" };
+            let message = || format!("the way through this {kind} depends on ViewIndex, so each view has a copy of it");
+            remarks.missed(module, module[header].terminator, message);
+        }
+        replicate::isolate(module, cfg, &repeated);
+        Ok(())
+    }
+
+    pub fn lower(mut self, module: &mut Module, cfg: &Cfg, remarks: &mut Remarks) -> Refusable {
+        let exits = self.lowered(cfg).map(|(func, blocks)| Ok((func, exit(module, cfg, blocks)?)));
+        let exits: Vec<(Func, Block)> = exits.collect::<Refusable<_>>()?;
+        let blocks: Vec<Block> = self.lowered(cfg).flat_map(|(_, blocks)| blocks).copied().collect();
+        let dependence = Dependence::find(module, cfg, &blocks).widen(module, cfg);
+        self.explain_sharing(module, cfg, &dependence, remarks);
+
+        self.layout.apply(module, remarks);
+        fragment::select_elements(module, cfg, &self)?;
+        let values = replicate::replicate(module, cfg, &self, &dependence, &blocks);
+        outputs::store_all(module, &self, &exits, &values);
+        Ok(())
+    }
+
+    fn explain_sharing(&self, module: &Module, cfg: &Cfg, dependence: &Dependence, remarks: &mut Remarks) {
+        for (func, blocks) in self.lowered(cfg) {
+            remarks.applied(module, module[func].value, || {
+                let code = || blocks.iter().flat_map(|&block| module.code(block));
+                let (all, repeated) = (code().count(), code().filter(|&inst| dependence.varies(inst)).count());
+                let (shared, views) = (all - repeated, self.views.count());
+                format!("one invocation computes {views} views: {shared} instructions once, and {repeated} for each")
+            });
+        }
+    }
+}
+
+/// The one block that returns, which must be outside every construct.
+fn exit(module: &Module, cfg: &Cfg, blocks: &[Block]) -> Refusable<Block> {
+    let mut returns = blocks.iter().copied().filter(|&block| module.ending(block) == Op::Return);
+    let only = returns.next().filter(|&block| cfg.parent(block).is_none() && returns.next().is_none());
+    only.ok_or_else(|| {
+        MultiviewObstacle::new(Cause::Unsupported, "the entry point cannot be given a single return".into())
+    })
+}
+
+fn is_view_index(module: &Module, variable: Value) -> bool {
+    interface::built_in(module, variable) == Some(spirv::BuiltIn::ViewIndex)
+}
+
+fn loads_view_index(module: &Module, inst: Value) -> bool {
+    module.op(inst) == Op::Load && is_view_index(module, module.operand(inst, 0))
+}

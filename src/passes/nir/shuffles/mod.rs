@@ -1,1 +1,131 @@
-//! The shuffles pass.
+//! Evaluates shuffle indices and booleans that depend only on the lane, and replaces them by fixed patterns and masks.
+//!
+//! A port of `radv_nir_opt_tid_function`, by Valve's contributors to Mesa. Mesa knows the one subgroup size that it
+//! compiles for; here a replacement has to fit every size that the target allows. Unlike Mesa, this also follows local
+//! ids in workgroups of several subgroups, and frees the lanes that enclosing branches keep out.
+
+mod booleans;
+mod patterns;
+mod program;
+mod rewrite;
+mod subgroups;
+mod survey;
+mod table;
+mod uses;
+
+use spirv::{Capability, StorageClass};
+
+use self::patterns::Pattern;
+use self::program::Unknown;
+use self::subgroups::{Leaf, Machine};
+use self::survey::{Site, Survey, is_shuffle};
+use self::table::Table;
+use self::uses::Uses;
+use crate::Gpu;
+use crate::analysis::{Cfg, memory};
+use crate::ir::{Module, Op, Value};
+use crate::passes::{Context, Pass};
+use crate::remarks::{Remarks, quoted_name};
+use crate::util::Changed;
+
+pub(crate) const PASS: Pass =
+    Pass { name: "shuffles", summary: "turns shuffles and tests of the lane id into fixed patterns", run };
+
+fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
+    let is_amd = context.options.target.gpu == Gpu::Amd;
+    if !may_have_work(module, is_amd) {
+        return false;
+    }
+    let machine = Machine::new(module, &context.options.target);
+    let mut survey = Survey::new(module, cfg, &machine);
+    let sites = std::mem::take(&mut survey.sites);
+    if sites.is_empty() {
+        return false;
+    }
+    let (uses, first_remark) = (Uses::count(module, cfg), context.remarks.list.len());
+    let mut sweep = Sweep { cfg, is_amd, machine, survey, uses, remarks: &mut context.remarks };
+    let mut changed = false;
+    // Users first, so that only the outermost boolean is replaced, and none that a shuffle has stopped needing.
+    for &site in sites.iter().rev() {
+        if is_shuffle(module, site.inst) {
+            changed |= sweep.shuffle(module, site);
+        } else if sweep.uses.is_used(site.inst) {
+            changed |= sweep.boolean(module, site);
+        }
+    }
+    context.remarks.list[first_remark..].reverse();
+    changed
+}
+
+/// A look at the declarations, which spares most modules the walk.
+fn may_have_work(module: &Module, is_amd: bool) -> bool {
+    let shuffling = [Capability::GroupNonUniformShuffle, Capability::GroupNonUniformShuffleRelative];
+    let is_leaf = |&root: &Value| Leaf::of(module, root, 0).is_some_and(|leaf| is_amd || !leaf.is_local());
+    shuffling.into_iter().any(|capability| module.preamble.has_capability(capability))
+        || module.roots.iter().any(is_leaf)
+}
+
+struct Sweep<'a> {
+    cfg: &'a Cfg,
+    is_amd: bool,
+    machine: Machine,
+    survey: Survey,
+    uses: Uses,
+    remarks: &'a mut Remarks,
+}
+
+impl Sweep<'_> {
+    fn shuffle(&mut self, module: &mut Module, site: Site) -> Changed {
+        let inst = site.inst;
+        let obstacle = |pattern: Pattern| pattern.obstacle(module, inst, self.is_amd);
+        let table = self.tabulate(module, site);
+        if let Ok(Table::Reads(reads)) = &table
+            && let Some(pattern) = Pattern::fitting(reads).find(|&pattern| obstacle(pattern).is_none())
+        {
+            self.remarks.applied(module, inst, || format!("replaced this shuffle by {pattern}"));
+            self.uses.release(module, &self.survey, module.operands(inst).skip(2));
+            pattern.rewrite(module, inst);
+            return true;
+        }
+        let why = || match table {
+            Ok(Table::Reads(reads)) => match Pattern::fitting(&reads).find_map(|fit| Some((fit, obstacle(fit)?))) {
+                Some((pattern, obstacle)) => format!("it is {pattern}, but {obstacle}"),
+                None => "no fixed pattern fits its index at every subgroup size that the options allow".into(),
+            },
+            Ok(Table::RowShift(distance)) => {
+                format!("with its select it shifts rows of 16 lanes by {distance}, which RADV does in one move")
+            }
+            Err(unknown) => format!("its index {}", describe(module, unknown)),
+        };
+        self.remarks.missed(module, inst, || format!("this shuffle stays: {}", why()));
+        false
+    }
+}
+
+fn describe(module: &Module, unknown: Unknown) -> String {
+    let value = match unknown {
+        Unknown::DependsOn(value) => value,
+        Unknown::HighBits => return "uses bits of a local id that differ between subgroups; mask them off".into(),
+        Unknown::Inexact => return "is undefined in some lane, or comes from floats that are rounded".into(),
+        Unknown::TooLong => return "takes too many operations to evaluate".into(),
+    };
+    match module.op(value) {
+        Op::Load => {
+            let variable = memory::root(module, module.operand(value, 0));
+            let is_input = module.storage_class(variable) == Some(StorageClass::Input);
+            let name = quoted_name(module, variable, if is_input { "an input" } else { "memory" });
+            match Leaf::of(module, variable, 0) {
+                Some(leaf) if leaf.is_local() => {
+                    format!("depends on {name}, which gives the lane only with the AMD target and no derivative quads")
+                }
+                Some(_) => format!("depends on {name} as it was before a loop or a call that may change the lane"),
+                None => format!("depends on {name}, not only on the lane"),
+            }
+        }
+        Op::Phi => "depends on a branch or a loop".into(),
+        op if op.is_spec_constant() => {
+            format!("depends on {}; specialize it first", quoted_name(module, value, "a specialization constant"))
+        }
+        op => format!("depends on the result of {op}, not only on the lane"),
+    }
+}
