@@ -37,6 +37,9 @@ fn run(args: &Args) -> Result<ExitCode> {
         terminal::print(report::pass_list())?;
         return Ok(ExitCode::SUCCESS);
     }
+    if let Err(error) = args.options().target.check() {
+        misuse(error);
+    }
     let plan = plan::plan(&args.inputs, args.output.as_deref())?;
     let outcomes = jobs::run_all(&plan, args)?;
     report::report(&plan, &outcomes, args)?;

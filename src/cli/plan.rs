@@ -63,6 +63,9 @@ pub fn plan(inputs: &[PathBuf], output: Option<&Path>) -> Result<Plan> {
         }
     }
     mark_clashes(&mut jobs);
+    if output.is_some_and(Path::exists) {
+        mark_overwrites(&mut jobs);
+    }
     Ok(Plan { jobs, is_batch })
 }
 
@@ -117,5 +120,24 @@ fn mark_clashes(jobs: &mut [Job]) {
         outputs.filter_map(|(index, output)| Some((writers.insert(output.as_os_str(), index)?, index))).collect();
     for (one, other) in clashes.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]) {
         jobs[one].fault = Some(format!("it would be written to the same file as {}", jobs[other].input.display()));
+    }
+}
+
+/// Fails the jobs that would write over the input of another, as they can when an input lies in the output folder.
+fn mark_overwrites(jobs: &mut [Job]) {
+    // Files far outnumber folders, so only those are resolved.
+    let mut folders: FxHashMap<PathBuf, Option<PathBuf>> = FxHashMap::default();
+    let mut resolve = |path: &Path| {
+        let folder = Path::new(".").join(path.parent()?);
+        let real = folders.entry(folder).or_insert_with_key(|folder| fs::canonicalize(folder).ok());
+        Some(real.as_ref()?.join(path.file_name()?).into_os_string())
+    };
+    let readers: FxHashMap<_, usize> =
+        jobs.iter().enumerate().filter_map(|(index, job)| Some((resolve(&job.input)?, index))).collect();
+    for index in 0..jobs.len() {
+        let reader = jobs[index].output.as_deref().and_then(&mut resolve).and_then(|output| readers.get(&output));
+        if let Some(&other) = reader.filter(|&&other| other != index) {
+            jobs[index].fault = Some(format!("its output would replace the input {}", jobs[other].input.display()));
+        }
     }
 }

@@ -53,9 +53,13 @@ fn translate_into(ours: &mut Vec<OsString>, words: &mut dyn Iterator<Item = OsSt
                 ensure!(!in_file, "-Oconfig may not be used inside a configuration file");
                 let path = value.context("-Oconfig needs a file, as in -Oconfig=FILE")?;
                 let flags = read_configuration(path).with_context(|| format!("cannot read -Oconfig={path}"))?;
-                translate_into(ours, &mut flags.into_iter(), true)?;
+                translate_into(ours, &mut flags.into_iter(), true).with_context(|| path.to_owned())?;
             }
-            _ if flag == "-o" || !flag.starts_with('-') => ours.push(word),
+            _ if !flag.starts_with('-') => {
+                let is_value = ours.last().is_some_and(|last| last.as_encoded_bytes().starts_with(b"--"));
+                ensure!(!in_file || is_value, "{text:?} is not a flag");
+                ours.push(word);
+            }
             _ if is_in(ACCEPTED) => {}
             _ if is_in(ACCEPTED_WITH_VALUE) => {
                 let number = value.map(OsString::from).or_else(|| words.next()).unwrap_or_default();

@@ -1,0 +1,67 @@
+//! Folders, and several inputs in one call.
+
+use super::KERNEL;
+use super::sandbox::Sandbox;
+
+const WGSL: &str = "@compute @workgroup_size(1) fn main() {}";
+
+#[test]
+fn the_layout_is_mirrored_and_a_bad_file_stops_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.spv", KERNEL.bytes());
+    sandbox.write("in/b.spv", "damaged");
+    sandbox.write("in/._a.spv", "what macOS leaves");
+    sandbox.write("in/a.frag", "the source of a.spv");
+    sandbox.write("in/café au lait/C.SPV", KERNEL.bytes());
+    sandbox.write("in/deep/er/d.wgsl", WGSL);
+    for threads in ["1", "3"] {
+        sandbox.spvopt(&format!("in -o {threads} -j {threads}")).exits(1, &["in/b.spv: not SPIR-V", "3 optimized, 1 failed"]);
+        assert_eq!(sandbox.list(threads), ["a.spv", "café au lait/C.SPV", "deep/er/d.spv"]);
+        assert_eq!(sandbox.read(&format!("{threads}/café au lait/C.SPV")), KERNEL.optimize().bytes());
+    }
+}
+
+#[test]
+fn the_output_folder_is_never_read() {
+    let sandbox = Sandbox::with_kernel();
+    sandbox.spvopt(". -o out").succeeds();
+    sandbox.shell("ln -s out alias; ln -s . loop; $SPVOPT . -o ./out/../out").exits(0, &["1 optimized"]);
+    assert_eq!(sandbox.list("out"), ["in.spv"]);
+}
+
+#[test]
+fn a_folder_can_be_optimized_in_place() {
+    let sandbox = Sandbox::with_kernel();
+    sandbox.write("sub/b.spv", KERNEL.bytes());
+    sandbox.spvopt(". -o .").exits(0, &["2 optimized"]);
+    assert_eq!(sandbox.list(""), ["in.spv", "sub/b.spv"]);
+    assert_eq!(sandbox.read("sub/b.spv"), KERNEL.optimize().bytes());
+}
+
+#[test]
+fn an_output_never_replaces_another_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write("top/sub/sub/a.spv", KERNEL.bytes());
+    sandbox.write("top/sub/a.spv", KERNEL.optimize().bytes());
+    sandbox.spvopt("top/sub -o top").exits(1, &["top/sub/sub/a.spv", "would replace"]);
+    assert_eq!(sandbox.read("top/sub/a.spv"), KERNEL.optimize().bytes());
+}
+
+#[test]
+fn several_inputs_go_into_one_folder_unless_their_names_clash() {
+    let sandbox = Sandbox::with_kernel();
+    sandbox.write("other/in.wgsl", WGSL);
+    sandbox.write("other/b.wgsl", WGSL);
+    let table = sandbox.spvopt("in.spv other/b.wgsl -o both --stats").succeeds().stdout;
+    assert_eq!(sandbox.list("both"), ["b.spv", "in.spv"]);
+    assert!(table.lines().count() == 4 && table.ends_with("total\n"), "{table}");
+    sandbox.spvopt("in.spv other -o clash").exits(1, &["same file as other/in.wgsl", "1 optimized, 2 failed"]);
+    assert_eq!(sandbox.list("clash"), ["b.spv"]);
+}
+
+#[test]
+fn a_folder_with_no_modules_is_an_error() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/notes.txt", "");
+    sandbox.spvopt("in -o out").exits(1, &["in: the folder holds no"]);
+}

@@ -1,0 +1,79 @@
+//! What an engine relies on besides specialization.
+
+use spvopt::{Error, Options, Statistics, from_rspirv, optimize, to_rspirv};
+
+use super::{KERNEL, SAMPLES, options};
+use crate::support::Shader;
+
+#[test]
+fn modules_survive_a_trip_through_rspirv() {
+    let source = "#version 450\nlayout(local_size_x_id = 0) in;\nshared uint x;\nvoid main() { x = 1; }";
+    let input = Shader::glsl_with("comp", "vulkan1.3", &["-gVS"], source);
+    // Its own loader takes neither the debug information nor the execution mode.
+    assert!(spvopt::rspirv::dr::load_words(&input.words).is_err());
+    let module = to_rspirv(&input.words).unwrap();
+    assert_eq!((module.functions.len(), module.execution_modes.len()), (1, 1));
+    assert_eq!(from_rspirv(&module).unwrap(), input.words);
+    assert_eq!(from_rspirv(&to_rspirv(&KERNEL.words).unwrap()).unwrap(), KERNEL.words);
+}
+
+#[test]
+fn damage_that_rspirv_panics_on_is_an_error() {
+    for length in 0..KERNEL.words.len() {
+        assert!(to_rspirv(&KERNEL.words[..length]).is_err(), "{length}");
+    }
+    assert!(matches!(from_rspirv(&Default::default()), Err(Error::NotSpirv(_))));
+}
+
+#[test]
+fn an_unknown_pass_is_an_error() {
+    let error = optimize(&KERNEL.words, &options(|options| options.passes.skip.push("inlien".into()))).unwrap_err();
+    assert!(error.to_string().contains("inlien"));
+}
+
+#[test]
+fn what_naga_could_read_it_still_can() {
+    let reads = |words: &[u32]| -> Result<(), String> {
+        let module = naga::front::spv::parse_u8_slice(&spvopt::bytes_from_words(words), &Default::default());
+        let mut validator = naga::valid::Validator::new(Default::default(), naga::valid::Capabilities::all());
+        validator.validate(&module.map_err(|e| format!("{e:?}"))?).map(drop).map_err(|e| format!("{e:?}"))
+    };
+    let awkward = Shader::glsl(
+        "comp",
+        "#version 450
+        struct Pair { float a; vec2 b; };
+        layout(binding = 0) buffer Data { float data[]; };
+        Pair pick(float x) { if (!(x < 1.0)) return Pair(x, vec2(1)); return Pair(2, vec2(x)); }
+        void main() {
+            Pair best;
+            for (int i = 0; i < int(data[0]); i++) {
+                if (data[i] > 9.0) return;
+                if (data[i] > 3.0) best = pick(data[i]);
+            }
+            data[1] = best.a + best.b.y;
+        }",
+    );
+    let samples = SAMPLES.iter().map(|&(_, words)| words).filter(|words| reads(words).is_ok());
+    let readable: Vec<&[u32]> = samples.chain([&awkward.words[..]]).collect();
+    assert!(readable.len() > 1 && reads(&awkward.words).is_ok());
+    for words in readable {
+        assert_eq!(reads(&optimize(words, &Options::default()).unwrap().words), Ok(()));
+    }
+}
+
+#[test]
+fn statistics_count_values_that_live_across_a_loop() {
+    let with_body = |body: &str| {
+        let source = format!(
+            "#version 450
+            layout(binding = 0) buffer Data {{ uint data[]; }};
+            void main() {{ {body} }}"
+        );
+        Statistics::of(&Shader::glsl("comp", &source).words).unwrap().peak_live_values
+    };
+    let (loads, sum) = ("uint a = data[0], b = data[1], c = data[2];", "data[3] = a + b + c;");
+    let busy = "for (uint i = 0; i < 9; i++) { uint x = data[i], y = data[x], z = data[y]; data[4] = x + y + z; }";
+    assert_eq!(with_body(&format!("{loads} {sum}")), 3);
+    assert_eq!(with_body(&format!("{busy} {loads} {sum}")), 4);
+    assert_eq!(with_body(&format!("{loads} {busy} {sum}")), 7);
+}

@@ -1,0 +1,81 @@
+//! Command lines that were written for spirv-opt.
+
+use regex::Regex;
+
+use super::sandbox::Sandbox;
+use super::{KERNEL, options};
+use crate::support::{Shader, tools};
+
+#[test]
+fn standard_streams_and_the_usual_flags_work() {
+    let sandbox = Sandbox::with_kernel();
+    let flags = "-O --target-env=vulkan1.2 --scalar-replacement=0 --loop-unroll-partial 2 --max-id-bound=16777215";
+    sandbox.shell(&format!("$SPVOPT {flags} - -o - --stats < in.spv > a.spv")).exits(0, &["standard input"]);
+    sandbox.shell("$SPVOPT --preserve-bindings --target-env vulkan1.3 -O -O -o b.spv < in.spv").succeeds();
+    assert_eq!([sandbox.read("a.spv"), sandbox.read("b.spv")], [KERNEL.optimize().bytes(), KERNEL.optimize().bytes()]);
+    sandbox.spvopt("--target-env=vulkan1.1 in.spv -o c.spv").exits(1, &["in.spv", "1.5", "vulkan1.1"]);
+    sandbox.spvopt("--target-env=vulkan9 in.spv -o c.spv").exits(2, &["vulkan9"]);
+}
+
+/// So that a flag of a newer spirv-opt, once that is pinned, cannot be forgotten.
+#[test]
+fn every_flag_in_its_help_is_treated_as_the_docs_say() {
+    let sandbox = Sandbox::with_kernel();
+    let help = tools::run("spirv-opt", &sandbox.path(""), &["--help"]).unwrap();
+    let flags = Regex::new(r"(?m)^  (--[a-z0-9-]+)").unwrap();
+    let flags: Vec<&str> = flags.captures_iter(&help).map(|found| found.get(1).unwrap().as_str()).collect();
+    assert!(flags.len() > 80);
+    for flag in flags {
+        let mut rows = include_str!("../../docs/spirv-opt.md").lines().filter(|line| line.starts_with('|'));
+        let is_about = |row: &&str| Regex::new(&format!("^[|][^|]*`{flag}[`= ]")).unwrap().is_match(row);
+        let row = rows.find(is_about).unwrap_or_else(|| panic!("{flag} is not in the table"));
+        let value = match flag {
+            "--target-env" => "vulkan1.2",
+            "--max-id-bound" => "4194303",
+            "--set-spec-const-default-value" => "3:1",
+            "--loop-fission" | "--loop-fusion" | "--loop-peeling-threshold" | "--loop-unroll-partial" => "2",
+            _ => "",
+        };
+        let run = sandbox.spvopt(&format!("{flag} {value} in.spv -o out.spv"));
+        if row.contains("| Refused") { run.exits(2, &[flag, "spvopt lacks it"]) } else { run.succeeds() };
+    }
+}
+
+#[test]
+fn a_configuration_file_is_read_however_it_was_saved() {
+    let sandbox = Sandbox::with_kernel();
+    let expected = KERNEL.optimize_with(&options(|options| options.strip = spvopt::Strip::Debug)).bytes();
+    let text = "\u{feff}--strip-debug\r\n# --legalize-hlsl é\r\n\t--ccp  --merge-blocks # and no more\r\n";
+    for contents in [text.as_bytes().to_vec(), text.encode_utf16().flat_map(u16::to_le_bytes).collect()] {
+        sandbox.write("flags.cfg", contents);
+        sandbox.spvopt("-Oconfig=flags.cfg in.spv -o out.spv").succeeds();
+        assert_eq!(sandbox.read("out.spv"), expected);
+    }
+    for (contents, cause) in [("--legalize-hlsl", "--legalize-hlsl"), ("-Oconfig=flags.cfg", "inside"), ("ccp", "ccp")] {
+        sandbox.write("flags.cfg", contents);
+        sandbox.spvopt("-Oconfig=flags.cfg in.spv -o other.spv").exits(2, &[cause]);
+    }
+    sandbox.spvopt("-Oconfig=absent.cfg in.spv -o other.spv").exits(2, &["absent.cfg"]);
+}
+
+#[test]
+fn new_defaults_are_those_that_spirv_opt_sets() {
+    let sandbox = Sandbox::with_kernel();
+    let flags = ["--set-spec-const-default-value", "3:0x10 99:1", "in.spv", "-o"];
+    tools::run("spirv-opt", &sandbox.path(""), &[&flags[..], &["theirs.spv"]].concat()).unwrap();
+    sandbox.run(std::process::Command::new(super::sandbox::SPVOPT).args(flags).arg("ours.spv")).succeeds();
+    for output in ["ours.spv", "theirs.spv"] {
+        sandbox.module(output).assert_counts(&[("%STEP = OpSpecConstant %uint 16", 1), ("SpecId 3", 1)]);
+    }
+    sandbox.spvopt("--freeze-spec-const --set-spec-const-default-value=3:7 in.spv -o ours.spv").succeeds();
+    sandbox.module("ours.spv").assert_counts(&[("Spec", 0), ("OpIAdd .* %uint_7", 1)]);
+}
+
+#[test]
+fn optimizing_for_size_keeps_what_would_grow() {
+    let sandbox = Sandbox::new();
+    let input = Shader::glsl("frag", include_str!("../../shaders/uber_material.frag"));
+    sandbox.write("in.spv", input.bytes());
+    sandbox.spvopt("-Os in.spv -o small.spv").succeeds();
+    assert!(sandbox.module("small.spv").words.len() < input.optimize().words.len());
+}
