@@ -25,6 +25,14 @@ pub enum Error {
         /// The most that is accepted.
         limit: usize,
     },
+    /// [`Options::verify`](crate::Options::verify) has found that the output does not behave like the input.
+    #[error("the pass `{pass}` has changed what the shader does, which is a fault in spvopt: {difference}")]
+    Changed {
+        /// The first pass after which the module differs; `loading` or `writing` for the steps around the passes.
+        pass: &'static str,
+        /// What differs.
+        difference: Box<crate::compare::Difference>,
+    },
     /// The options cannot be applied to this module.
     #[error("{0}")]
     Refused(String),

@@ -17,6 +17,7 @@
 
 mod analysis;
 mod binary;
+mod blame;
 #[cfg(feature = "build")]
 pub mod build;
 pub mod compare;

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use crate::analysis::Cfg;
+use crate::blame::verified;
+use crate::compare::{Reason, Report, Verdict};
 use crate::error::LoadError;
 use crate::ir::Module;
 use crate::limits::MAX_ID_BOUND;
@@ -20,8 +22,20 @@ pub struct Optimized {
     pub warning: Option<String>,
     /// What the passes had to say, if [`Options::explain`] was set.
     pub remarks: Vec<Remark>,
+    /// The comparison that [`Options::verify`] asked for. Its verdict may be inconclusive, which is no success.
+    pub verification: Option<Report>,
     /// What [`Options::passes`] asked to have recorded.
     pub trace: Trace,
+}
+
+impl Optimized {
+    /// Why [`Options::verify`] could not tell whether the output behaves like the input, if it could not.
+    pub fn unverified(&self) -> Option<&Reason> {
+        match &self.verification.as_ref()?.verdict {
+            Verdict::Inconclusive(reason) => Some(reason),
+            Verdict::Same | Verdict::Different(_) => None,
+        }
+    }
 }
 
 /// A record of the passes, with an entry for each time that one ran.
@@ -45,7 +59,19 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
         lifted => lifted?,
     };
     strip::strip_code(&mut module, &cfg, options);
+    if options.verify {
+        return verified(&words, options, || start_on_copy(&module, options, &options.specialization));
+    }
     finish(start(module, cfg, options, &options.specialization)?)
+}
+
+/// The same as [`start`], for a module that is needed again.
+pub(crate) fn start_on_copy<'a>(
+    module: &Module,
+    options: &'a Options,
+    specialization: &Specialization,
+) -> Result<Pipeline<'a>, Error> {
+    start(module.clone(), Cfg::new(module, &module.live_functions), options, specialization)
 }
 
 /// Specializes a module that has just been lifted, and makes it ready for the passes.
@@ -79,7 +105,7 @@ pub(crate) fn finish(mut pipeline: Pipeline) -> Result<Optimized, Error> {
     if options.trim_capabilities {
         trim::trim_capabilities(&mut words);
     }
-    Ok(Optimized { words, warning: None, remarks: context.remarks.list, trace })
+    Ok(Optimized { words, warning: None, verification: None, remarks: context.remarks.list, trace })
 }
 
 /// Passes a module through, unless the caller counts on it to behave differently afterwards.

@@ -18,6 +18,8 @@ pub struct Options {
     pub fast_math: bool,
     /// Collect [`Remark`](crate::Remark)s on what the ported Mesa passes did and did not do.
     pub explain: bool,
+    /// Run the input and the output in the [interpreter](crate::compare), and refuse an output that differs.
+    pub verify: bool,
     /// The GPU to tune for, and the views to lower.
     pub target: crate::TargetOptions,
     /// The specialization constants to fix.

@@ -1,9 +1,9 @@
 //! A module that is loaded once and specialized many times.
 
-use crate::analysis::Cfg;
+use crate::blame::verified;
 use crate::error::LoadError;
 use crate::ir::Module;
-use crate::optimize::{finish, start, unchanged};
+use crate::optimize::{finish, start, start_on_copy, unchanged};
 use crate::passes::{dead_functions, inline, strip};
 use crate::{Error, Optimized, Options, Specialization, emit, lift, spv};
 
@@ -23,6 +23,8 @@ use crate::{Error, Optimized, Options, Specialization, emit, lift, spv};
 pub struct Prepared {
     options: Options,
     contents: Contents,
+    /// The input, if variants are to be verified against it.
+    input: Option<Vec<u32>>,
 }
 
 enum Contents {
@@ -51,7 +53,7 @@ impl Prepared {
                 Contents::Lifted(Box::new(lift::lift(&emit::emit(&mut pipeline.module, &pipeline.cfg))?.0))
             }
         };
-        Ok(Self { options: options.clone(), contents })
+        Ok(Self { options: options.clone(), contents, input: options.verify.then(|| words.into_owned()) })
     }
 
     /// Makes one variant. It behaves as the output of [`optimize`](crate::optimize()) with the same values would.
@@ -59,8 +61,10 @@ impl Prepared {
         match &self.contents {
             Contents::Opaque(words, why) => unchanged(words, why.clone(), &self.options, specialization),
             Contents::Lifted(module) => {
-                let cfg = Cfg::new(module, &module.live_functions);
-                finish(start(Module::clone(module), cfg, &self.options, specialization)?)
+                let start = || start_on_copy(module, &self.options, specialization);
+                let Some(input) = &self.input else { return finish(start()?) };
+                let specialization = self.options.specialization.clone().then(specialization.clone());
+                verified(input, &Options { specialization, ..self.options.clone() }, start)
             }
         }
     }

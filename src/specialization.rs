@@ -35,6 +35,13 @@ impl Specialization {
         Self { freezes_rest: true, ..self }
     }
 
+    /// Both at once.
+    pub(crate) fn then(mut self, later: Self) -> Self {
+        self.fixed.extend(later.fixed);
+        self.defaults.extend(later.defaults);
+        Self { freezes_rest: self.freezes_rest || later.freezes_rest, ..self }
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.fixed.is_empty() && self.defaults.is_empty() && !self.freezes_rest
     }

@@ -24,7 +24,8 @@ pub fn run(folder: &Path) {
 
     let start_up = best_time(|| succeeds(spirv_opt().arg("--version")));
     for level in ["-O", "-Os"] {
-        let peer = |name: &PathBuf| succeeds(spirv_opt().arg(level).arg(inputs.join(name)).arg("-o").arg(theirs.join(name)));
+        let peer =
+            |name: &PathBuf| succeeds(spirv_opt().arg(level).arg(inputs.join(name)).arg("-o").arg(theirs.join(name)));
         let baseline = best_time(|| assert!(names.iter().all(peer))).saturating_sub(start_up * names.len() as u32);
         let row = |title: String, time: Duration, outputs: &Path| {
             let ([bytes, instructions], seconds) = (totals(outputs, &names), time.as_secs_f64());

@@ -49,7 +49,9 @@ pub fn run() {
     timed("to and from rspirv", &|words| best_time(|| spvopt::from_rspirv(&spvopt::to_rspirv(words).unwrap())));
     let one_file = ["-O", "in/0.spv", "-o", "out.spv"];
     timed("a process for one file", &|words| process(words, Command::new(SPVOPT).args(one_file)));
-    timed("  spirv-opt -O", &|words| process(words, Command::new(tools::prefix().join("bin/spirv-opt")).args(one_file)));
+    timed("  spirv-opt -O", &|words| {
+        process(words, Command::new(tools::prefix().join("bin/spirv-opt")).args(one_file))
+    });
     timed("a folder, -j 1", &|words| process(words, Command::new(SPVOPT).args(["-j1", "in", "-o", "out"])) / COPIES);
     timed("a build script", &|words| {
         let mut script = Command::new(std::env::current_exe().unwrap());

@@ -42,8 +42,10 @@ impl Destination {
             _ => {}
         }
         let (mut rust, mut all) = (String::new(), String::new());
-        for (unit, Optimized { words, warning, remarks, .. }) in modules {
-            let notes = warning.map(|why| format!("left unchanged: {why}")).into_iter();
+        for (unit, optimized) in modules {
+            let doubt = optimized.unverified().map(|why| format!("verification is inconclusive: {why}"));
+            let Optimized { words, warning, remarks, .. } = optimized;
+            let notes = warning.map(|why| format!("left unchanged: {why}")).into_iter().chain(doubt);
             for note in notes.chain(remarks.iter().map(ToString::to_string)) {
                 println!("cargo::warning={}", format!("{}: {note}", unit.source.display()).replace(['\n', '\r'], " "));
             }

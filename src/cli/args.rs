@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// The file to write, or the folder for several; `-` for standard output
-    #[arg(short, long, required_unless_present_any = ["stats", "explain", "list_passes"])]
+    #[arg(short, long, required_unless_present_any = ["stats", "explain", "verify", "list_passes"])]
     pub output: Option<PathBuf>,
     /// How many modules to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
@@ -36,6 +36,9 @@ pub struct Args {
     /// Allow float rewrites that are not bit-exact
     #[arg(long, help_heading = "Optimization")]
     fast_math: bool,
+    /// Check in the interpreter that each output behaves like its input
+    #[arg(long, help_heading = "Optimization")]
+    pub verify: bool,
 
     /// Fix a specialization constant, given by id or by name; may be repeated
     #[arg(long, value_name = "ID=VALUE", value_parser = values::spec, help_heading = "Specialization")]
@@ -167,6 +170,7 @@ impl Args {
         let mut options = Options::default();
         options.optimize_size = self.optimize_size;
         options.fast_math = self.fast_math;
+        options.verify = self.verify;
         options.explain = self.explain;
         options.target.gpu = self.target.map(Target::gpu).unwrap_or_default();
         options.target.subgroup_size = self.subgroup_size;

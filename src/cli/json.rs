@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use spvopt::compare::{Report, Verdict};
 use spvopt::{Outcome, Remark, Statistics};
 
 use super::jobs::Done;
@@ -20,6 +21,7 @@ fn module(job: &Job, outcome: &Result<Done>) -> Value {
             "input": input,
             "output": job.output.as_ref().map(|path| path.to_string_lossy()),
             "warning": optimized.warning,
+            "verification": optimized.verification.as_ref().map(verification),
             "before": statistics.map(|[before, _]| figures(before)),
             "after": statistics.map(|[_, after]| figures(after)),
             "remarks": Value::from_iter(optimized.remarks.iter().map(remark)),
@@ -33,6 +35,17 @@ fn figures(Statistics { bytes, instructions, ray_queries, peak_live_values, .. }
         "instructions": instructions,
         "ray_queries": ray_queries,
         "peak_live_values": peak_live_values,
+    })
+}
+
+fn verification(report: &Report) -> Value {
+    let reason = if let Verdict::Inconclusive(reason) = &report.verdict { Some(reason.to_string()) } else { None };
+    json!({
+        "verdict": if reason.is_some() { "inconclusive" } else { "same" },
+        "reason": reason,
+        "runs": report.runs,
+        "blocks": report.coverage[1].total,
+        "blocks_run": report.coverage[1].reached,
     })
 }
 

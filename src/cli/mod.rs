@@ -20,7 +20,10 @@ use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 
-/// Runs the program. The status is 0 for success, 1 for refused input and 2 for misuse.
+/// The exit status when too little could be run to verify a module.
+const INCONCLUSIVE: u8 = 3;
+
+/// Runs the program. The status is 0 for success, 1 for refused input, 2 for misuse, or [`INCONCLUSIVE`].
 pub fn main() -> ExitCode {
     let words = spirv_opt::translate(std::env::args_os()).unwrap_or_else(|error| misuse(format!("{error:#}")));
     run(&Args::parse_from(words)).unwrap_or_else(|error| {
@@ -37,13 +40,16 @@ fn run(args: &Args) -> Result<ExitCode> {
         terminal::print(report::pass_list())?;
         return Ok(ExitCode::SUCCESS);
     }
-    if let Err(error) = args.options().target.check() {
-        misuse(error);
-    }
     let plan = plan::plan(&args.inputs, args.output.as_deref())?;
     let outcomes = jobs::run_all(&plan, args)?;
     report::report(&plan, &outcomes, args)?;
-    Ok(if outcomes.iter().all(Result::is_ok) { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if outcomes.iter().any(Result::is_err) {
+        ExitCode::FAILURE
+    } else if outcomes.iter().flatten().any(|done| done.optimized.unverified().is_some()) {
+        INCONCLUSIVE.into()
+    } else {
+        ExitCode::SUCCESS
+    })
 }
 
 /// Ends the program as clap does for a fault in the arguments.

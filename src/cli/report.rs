@@ -28,6 +28,11 @@ pub fn report(plan: &Plan, outcomes: &[Result<Done>], args: &Args) -> Result<()>
         if let Some(why) = &optimized.warning {
             terminal::warning(format_args!("{name}: left unchanged: {why}"));
         }
+        if let Some(why) = optimized.unverified() {
+            terminal::warning(format_args!("{name}: verification is inconclusive: {why}"));
+        } else if let Some(report) = optimized.verification.as_ref().filter(|_| !plan.is_batch) {
+            terminal::note(format_args!("{name}: {report}\n"));
+        }
         for (pass, listing) in &optimized.trace.listings {
             terminal::note(format_args!("{BOLD}; {name} after {pass}{BOLD:#}\n{listing}\n"));
         }
@@ -86,7 +91,14 @@ fn times(successes: &[Named]) -> String {
 
 fn summary(successes: &[Named], jobs: usize) -> String {
     let unchanged = successes.iter().filter(|(_, done)| done.optimized.warning.is_some()).count();
-    let others = [(unchanged, "left unchanged"), (jobs - successes.len(), "failed")];
+    let compared = successes.iter().filter(|(_, done)| done.optimized.verification.is_some()).count();
+    let doubts = successes.iter().filter(|(_, done)| done.optimized.unverified().is_some()).count();
+    let others = [
+        (compared - doubts, "verified"),
+        (doubts, "inconclusive"),
+        (unchanged, "left unchanged"),
+        (jobs - successes.len(), "failed"),
+    ];
     let others: String = others.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!(", {n} {what}")).collect();
     format!("{} optimized{others}\n", successes.len() - unchanged)
 }

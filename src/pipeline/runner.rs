@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use crate::analysis::Cfg;
 use crate::edit::prune;
+use crate::emit::emit;
 use crate::fold::FloatRules;
 use crate::ir::Module;
 use crate::limits::{GROWTH_ALLOWANCE, GROWTH_FACTOR};
@@ -19,6 +20,8 @@ pub(crate) struct Pipeline<'a> {
     pub cfg: Cfg,
     pub context: Context<'a>,
     pub trace: Trace,
+    /// Each pass that has changed the module, with the binary after it, once [`Self::take_snapshots`] has been called.
+    pub snapshots: Option<Vec<(&'static str, Vec<u32>)>>,
 }
 
 impl<'a> Pipeline<'a> {
@@ -29,7 +32,7 @@ impl<'a> Pipeline<'a> {
             remarks: Remarks { is_on: options.explain, ..Remarks::default() },
             growth_budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * module.value_count(),
         };
-        Self { module, cfg, context, trace: Trace::default() }
+        Self { module, cfg, context, trace: Trace::default(), snapshots: None }
     }
 
     /// Runs a pass, unless the options leave it out.
@@ -52,6 +55,9 @@ impl<'a> Pipeline<'a> {
         if watch.print_after.iter().any(|watched| watched == name) {
             self.trace.listings.push((name, self.cfg.print(&self.module).to_string()));
         }
+        if self.snapshots.is_some() {
+            self.take_snapshots(name);
+        }
         if cfg!(debug_assertions)
             && let Err(fault) = verify(&self.module, &self.cfg)
         {
@@ -59,5 +65,14 @@ impl<'a> Pipeline<'a> {
             panic!("{name} broke the IR: {}\n{listing}", fault.cause);
         }
         outcome
+    }
+
+    /// Records the module as `step` has left it, and from now on after every pass.
+    pub fn take_snapshots(&mut self, step: &'static str) {
+        let words = emit(&mut self.module.clone(), &self.cfg);
+        let snapshots = self.snapshots.get_or_insert_default();
+        if snapshots.last().is_none_or(|(_, last)| *last != words) {
+            snapshots.push((step, words));
+        }
     }
 }

@@ -29,7 +29,9 @@ impl Game {
     /// Our own target folder is used, which has most of the dependencies already.
     fn cargo(&self, arguments: &str) -> Run {
         let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
-        self.0.run(Command::new(env!("CARGO")).args(arguments.split(' ')).arg("--offline").env("CARGO_TARGET_DIR", target))
+        self.0.run(
+            Command::new(env!("CARGO")).args(arguments.split(' ')).arg("--offline").env("CARGO_TARGET_DIR", target),
+        )
     }
 
     /// The modules that the game has included, each of which must be in `OUT_DIR` and valid.

@@ -85,7 +85,6 @@ fn misuse_has_status_2() {
         "in.spv -o out.spv --skip-pass no-such-pass",
         "in.spv -o out.spv --view-mask 0b2",
         "in.spv -o out.spv --subgroup-size 48",
-        "in.spv -o out.spv --target amd --subgroup-size 16",
         "in.spv -o out.spv --per-view-location 1",
         "in.spv -o out.spv --spec 3",
         "in.spv a.wgsl -o -",
@@ -125,7 +124,10 @@ fn statistics_and_remarks_come_as_text_and_as_json() {
     assert!(remarks.iter().any(|remark| remark["file"] == name && remark["line"].is_u64()));
 
     let text = sandbox.spvopt(&format!("{name} -o plain.spv --stats")).succeeds().stdout;
-    assert!(text.contains("ray queries") && text.contains(" 2 -> 1 ") && text.ends_with(&format!("{name}\n")), "{text}");
+    assert!(
+        text.contains("ray queries") && text.contains(" 2 -> 1 ") && text.ends_with(&format!("{name}\n")),
+        "{text}"
+    );
     assert_eq!(sandbox.read("plain.spv"), sandbox.read("out.spv"));
 }
 
@@ -144,6 +146,17 @@ fn passes_can_be_listed_chosen_printed_and_timed() {
     sandbox.module("out.spv").assert_counts(&[("OpFunctionCall", 1), ("%next = OpVariable", 0)]);
     sandbox.spvopt("in.spv -o out.spv --passes inline,dead-functions").succeeds();
     sandbox.module("out.spv").assert_counts(&[("OpFunctionCall", 0), ("%next = OpVariable", 1)]);
+}
+
+#[test]
+fn an_inconclusive_verification_is_no_success() {
+    let sandbox = Sandbox::with_kernel();
+    sandbox.write("silent.wgsl", "@compute @workgroup_size(1) fn main() {}");
+    sandbox.spvopt("in.spv -o out.spv --verify --spec STEP=9").exits(0, &["in.spv: same", "blocks run"]);
+    sandbox
+        .spvopt("in.spv silent.wgsl -o out --verify")
+        .exits(3, &["silent.wgsl: verification is", "1 verified, 1 inc"]);
+    assert!(sandbox.spvopt("silent.wgsl --verify --format json").exits(3, &[]).stdout.contains("\"inconclusive\""));
 }
 
 #[test]

@@ -15,7 +15,9 @@ fn the_layout_is_mirrored_and_a_bad_file_stops_nothing() {
     sandbox.write("in/café au lait/C.SPV", KERNEL.bytes());
     sandbox.write("in/deep/er/d.wgsl", WGSL);
     for threads in ["1", "3"] {
-        sandbox.spvopt(&format!("in -o {threads} -j {threads}")).exits(1, &["in/b.spv: not SPIR-V", "3 optimized, 1 failed"]);
+        sandbox
+            .spvopt(&format!("in -o {threads} -j {threads}"))
+            .exits(1, &["in/b.spv: not SPIR-V", "3 optimized, 1 failed"]);
         assert_eq!(sandbox.list(threads), ["a.spv", "café au lait/C.SPV", "deep/er/d.spv"]);
         assert_eq!(sandbox.read(&format!("{threads}/café au lait/C.SPV")), KERNEL.optimize().bytes());
     }

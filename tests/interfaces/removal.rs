@@ -23,7 +23,8 @@ fn debuggable(flag: &str) -> Shader {
 #[test]
 fn stripping_removes_every_trace_of_the_source_but_not_printf() {
     for input in ["-g", "-gVS"].map(debuggable) {
-        let [source, debug] = [Strip::Source, Strip::Debug].map(|strip| input.optimize_with(&options(|o| o.strip = strip)));
+        let [source, debug] =
+            [Strip::Source, Strip::Debug].map(|strip| input.optimize_with(&options(|o| o.strip = strip)));
         for output in [&source, &debug] {
             output.assert_counts(&[("secret|OpLine|OpSource|DebugInfo|Processed", 0), ("OpExtInst .*DebugPrintf", 1)]);
         }

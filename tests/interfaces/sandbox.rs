@@ -88,7 +88,12 @@ impl Run {
     #[track_caller]
     pub fn exits(self, status: i32, phrases: &[&str]) -> Self {
         let says_all = phrases.iter().all(|phrase| self.stderr.contains(phrase));
-        assert!(self.status == Some(status) && says_all, "wanted {status} and {phrases:?}, got {:?}\n{}", self.status, self.stderr);
+        assert!(
+            self.status == Some(status) && says_all,
+            "wanted {status} and {phrases:?}, got {:?}\n{}",
+            self.status,
+            self.stderr
+        );
         self
     }
 }

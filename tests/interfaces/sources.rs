@@ -55,7 +55,8 @@ fn every_sample_is_valid_and_smaller() {
 
 #[test]
 fn text_is_read_however_it_was_saved() {
-    let glsl = "#version 450\n// é\n#define ONE \\\n 1.0\nlayout(location = 0) out float x;\nvoid main() { x = ONE; }\n";
+    let glsl =
+        "#version 450\n// é\n#define ONE \\\n 1.0\nlayout(location = 0) out float x;\nvoid main() { x = ONE; }\n";
     for (name, text) in [("a.wgsl", SHARED_STRUCTS), ("a.frag", glsl)] {
         let compile = |bytes: &[u8]| load(name.as_ref(), bytes, &SourceOptions::default()).unwrap();
         let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));

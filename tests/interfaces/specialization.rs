@@ -83,10 +83,12 @@ fn a_value_is_read_by_the_type_of_its_constant() {
         (4, 1.into(), "True"),
     ];
     for (id, value, expected) in fits {
-        let output = input.optimize_with(&options(|o| o.specialization = Specialization::default().set_default(id, value)));
+        let output =
+            input.optimize_with(&options(|o| o.specialization = Specialization::default().set_default(id, value)));
         output.assert_counts(&[(&format!("OpSpecConstant ?{expected}"), 1)]);
     }
-    for (id, text) in [(0, "128"), (0, "1.5"), (0, "0x100"), (1, "-1"), (2, "70000"), (3, "1e39"), (3, "1,5"), (4, "2")] {
+    for (id, text) in [(0, "128"), (0, "1.5"), (0, "0x100"), (1, "-1"), (2, "70000"), (3, "1e39"), (3, "1,5"), (4, "2")]
+    {
         let message = refusal(&input, Specialization::default().fix(id, text));
         assert!(message.contains(&format!("`{text}` does not fit specialization constant {id}")), "{message}");
     }
@@ -144,6 +146,14 @@ fn threads_share_a_prepared_uber_shader() {
             });
         }
     });
+}
+
+#[test]
+fn a_variant_is_verified_against_the_original() {
+    let options = options(|o| (o.verify, o.specialization) = (true, Specialization::default().fix("WIDTH", 4)));
+    let prepared = Prepared::new(&tiled("vulkan1.2").words, &options).unwrap();
+    let variant = prepared.specialize(&Specialization::default().fix("SHIFT", 9)).unwrap();
+    assert_eq!(variant.verification.unwrap().verdict, spvopt::compare::Verdict::Same);
 }
 
 #[test]

@@ -37,7 +37,11 @@ fn every_flag_in_its_help_is_treated_as_the_docs_say() {
             _ => "",
         };
         let run = sandbox.spvopt(&format!("{flag} {value} in.spv -o out.spv"));
-        if row.contains("| Refused") { run.exits(2, &[flag, "spvopt lacks it"]) } else { run.succeeds() };
+        if row.contains("| Refused") {
+            run.exits(2, &[flag, "spvopt lacks it"])
+        } else {
+            run.succeeds()
+        };
     }
 }
 
@@ -51,7 +55,8 @@ fn a_configuration_file_is_read_however_it_was_saved() {
         sandbox.spvopt("-Oconfig=flags.cfg in.spv -o out.spv").succeeds();
         assert_eq!(sandbox.read("out.spv"), expected);
     }
-    for (contents, cause) in [("--legalize-hlsl", "--legalize-hlsl"), ("-Oconfig=flags.cfg", "inside"), ("ccp", "ccp")] {
+    for (contents, cause) in [("--legalize-hlsl", "--legalize-hlsl"), ("-Oconfig=flags.cfg", "inside"), ("ccp", "ccp")]
+    {
         sandbox.write("flags.cfg", contents);
         sandbox.spvopt("-Oconfig=flags.cfg in.spv -o other.spv").exits(2, &[cause]);
     }
@@ -74,8 +79,19 @@ fn new_defaults_are_those_that_spirv_opt_sets() {
 #[test]
 fn optimizing_for_size_keeps_what_would_grow() {
     let sandbox = Sandbox::new();
-    let input = Shader::glsl("frag", include_str!("../../shaders/uber_material.frag"));
+    let input = Shader::glsl(
+        "comp",
+        "#version 450
+        #extension GL_EXT_control_flow_attributes : require
+        layout(binding = 0) buffer Data { uint data[]; };
+        uint scramble(uint x) {
+            [[unroll]] for (uint i = 0; i < 8; i++) x = (x ^ x >> 15) * data[x & 255] + (x << 3 | data[i] >> 29);
+            return x;
+        }
+        void main() { data[0] = scramble(scramble(scramble(scramble(data[0])))); }",
+    );
     sandbox.write("in.spv", input.bytes());
     sandbox.spvopt("-Os in.spv -o small.spv").succeeds();
-    assert!(sandbox.module("small.spv").words.len() < input.optimize().words.len());
+    assert!(sandbox.module("small.spv").words.len() < input.words.len());
+    assert!(input.optimize().words.len() > input.words.len());
 }
