@@ -36,7 +36,8 @@ pub struct TargetOptions {
 }
 
 impl TargetOptions {
-    pub(crate) fn check(&self) -> Result<(), Error> {
+    /// Refuses options that contradict each other or that no device has, as [`optimize`](crate::optimize()) would.
+    pub fn check(&self) -> Result<(), Error> {
         let complaint = match self.subgroup_size {
             Some(size) if self.gpu == Gpu::Amd && size != 32 && size != 64 => {
                 format!("AMD's subgroups have 32 or 64 lanes, not {size}")
@@ -56,9 +57,9 @@ impl TargetOptions {
 /// Whether a module can be made to compute all its views in one invocation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MultiviewVerdict {
-    /// [`optimize`](crate::optimize) accepts it with these target options.
+    /// [`optimize`](crate::optimize()) accepts it with these target options.
     Lowerable,
-    /// [`optimize`](crate::optimize) refuses it, for this reason.
+    /// [`optimize`](crate::optimize()) refuses it, for this reason.
     Refused(MultiviewObstacle),
 }
 

@@ -21,9 +21,11 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    /// The rewrites that need selects to have been formed, and leave work for one more `simplify`.
+    /// The rewrites that need selects to have been formed.
     pub(super) fn rewrite_for_target(&mut self) {
-        self.run(&shuffles::PASS);
+        if self.run(&shuffles::PASS) {
+            self.simplify();
+        }
     }
 
     /// The rewrites that come last, so that nothing undoes them.
