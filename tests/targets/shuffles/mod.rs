@@ -168,6 +168,19 @@ fn a_row_shift_with_zero_fill_is_left_for_the_driver() {
 }
 
 #[test]
+fn a_row_shift_by_local_id_is_spelled_without_it() {
+    let body = "uint behind = subgroupShuffle(own, (index & 63) - 2); slot = index % 16 >= 2 ? behind : 0;";
+    let output = Shader::glsl("comp", &source("local_size_x = 256", body)).optimize_with(&amd(Some(64)));
+    output.assert_counts(&[
+        ("ShuffleUp .* %uint_2$", 1),
+        ("OpSelect ", 1),
+        ("InverseBallot", 1),
+        ("%uint_4294770684 %uint_4294770684 %uint_0 %uint_0", 1),
+        ("OpLoad .*LocalInvocationIndex", 0),
+    ]);
+}
+
+#[test]
 fn only_a_boolean_that_is_dear_becomes_an_inverse_ballot() {
     let input =
         shader("if (any(equal(uvec2(lane % 6, lane / 9), uvec2(1, 2)))) slot = own; if (lane == 0) outputs[99] = own;");

@@ -138,9 +138,13 @@ impl Layout {
         let mut edited_blocks = FxHashSet::default();
         for (&variable, change) in &self.changes {
             let (from, to, count) = (change.first, self.moved(change.first), self.views.count());
-            remarks.applied(module, variable, || match quoted_name(module, variable, "a varying") {
-                name if change.is_per_view => format!("{name} becomes an array of {count} views at Location {to}"),
-                name => format!("{name} moves from Location {from} to {to}"),
+            let class = module.storage_class(variable).expect("a variable is a pointer");
+            remarks.applied(module, variable, || {
+                let name = quoted_name(module, variable, "variable");
+                match change.is_per_view {
+                    true => format!("the {class:?} {name} becomes an array of {count} views at Location {to}"),
+                    false => format!("the {class:?} {name} moves from Location {from} to {to}"),
+                }
             });
             if let Some(block) = change.located_block.filter(|&block| edited_blocks.insert(block)) {
                 // The members of an array of blocks may not have Locations.
@@ -151,8 +155,7 @@ impl Layout {
                 continue;
             }
             let element = module.pointee(variable).expect("a varying with a layout is typed");
-            let (class, ty) =
-                (module.storage_class(variable).expect("it is a pointer"), module.array_type(element, count));
+            let ty = module.array_type(element, count);
             let array = module.variable(class, ty, None);
             module[array].decorations = module[variable].decorations;
             module.edit_decorations(array, |list| {

@@ -13,7 +13,7 @@ use crate::util::Changed;
 
 /// How many operations an inverse ballot must replace: about what a driver with no native form spends on it. It also
 /// spares guards such as `id == 0`, which drivers recognize.
-const MIN_SAVING: usize = 6;
+pub(super) const MIN_SAVING: usize = 6;
 
 /// The lanes in which a boolean is true, and those in which it is false, at any subgroup size.
 #[derive(Default)]
@@ -23,11 +23,11 @@ struct Truth {
 }
 
 impl Sweep<'_> {
-    pub(super) fn boolean(&mut self, module: &mut Module, site: Site) -> Changed {
+    pub(super) fn boolean(&mut self, module: &mut Module, site: Site, min_saving: usize) -> Changed {
         let inst = site.inst;
         let Ok(program) = Program::new(module, &self.survey, site, inst, 0) else { return false };
         let saving = cost(module.op(inst)) + self.uses.release(module, &self.survey, module.operands(inst));
-        let may_ballot = self.is_amd && saving >= MIN_SAVING && module.preamble.is_at_least(3);
+        let may_ballot = self.is_amd && saving >= min_saving && module.preamble.is_at_least(3);
         match self.truth(&program, site, may_ballot) {
             Some(Truth { set, clear }) if set == 0 || clear == 0 => {
                 self.remarks.applied(module, inst, || format!("this test is {} in every lane", set != 0));

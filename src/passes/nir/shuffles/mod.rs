@@ -15,14 +15,15 @@ mod uses;
 
 use spirv::{Capability, StorageClass};
 
+use self::booleans::MIN_SAVING;
 use self::patterns::Pattern;
-use self::program::Unknown;
+use self::program::{Program, Unknown};
 use self::subgroups::{Leaf, Machine};
-use self::survey::{Site, Survey, is_shuffle};
+use self::survey::{Site, Survey, is_boolean_operation, is_shuffle};
 use self::table::Table;
 use self::uses::Uses;
 use crate::Gpu;
-use crate::analysis::{Cfg, memory};
+use crate::analysis::{Cfg, components, memory};
 use crate::ir::{Module, Op, Value};
 use crate::passes::{Context, Pass};
 use crate::remarks::{Remarks, quoted_name};
@@ -50,7 +51,7 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
         if is_shuffle(module, site.inst) {
             changed |= sweep.shuffle(module, site);
         } else if sweep.uses.is_used(site.inst) {
-            changed |= sweep.boolean(module, site);
+            changed |= sweep.boolean(module, site, MIN_SAVING);
         }
     }
     context.remarks.list[first_remark..].reverse();
@@ -76,29 +77,57 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     fn shuffle(&mut self, module: &mut Module, site: Site) -> Changed {
-        let inst = site.inst;
-        let obstacle = |pattern: Pattern| pattern.obstacle(module, inst, self.is_amd);
+        let (inst, is_amd) = (site.inst, self.is_amd);
         let table = self.tabulate(module, site);
         if let Ok(Table::Reads(reads)) = &table
-            && let Some(pattern) = Pattern::fitting(reads).find(|&pattern| obstacle(pattern).is_none())
+            && let Some(pattern) =
+                Pattern::fitting(reads).find(|pattern| pattern.obstacle(module, inst, is_amd).is_none())
         {
             self.remarks.applied(module, inst, || format!("replaced this shuffle by {pattern}"));
             self.uses.release(module, &self.survey, module.operands(inst).skip(2));
             pattern.rewrite(module, inst);
             return true;
         }
+        if let Ok(Table::RowShift { distance, condition }) = table
+            && self.expose_row_shift(module, site, distance, condition)
+        {
+            return true;
+        }
+        let obstacle = |pattern: Pattern| pattern.obstacle(module, inst, is_amd);
         let why = || match table {
             Ok(Table::Reads(reads)) => match Pattern::fitting(&reads).find_map(|fit| Some((fit, obstacle(fit)?))) {
                 Some((pattern, obstacle)) => format!("it is {pattern}, but {obstacle}"),
                 None => "no fixed pattern fits its index at every subgroup size that the options allow".into(),
             },
-            Ok(Table::RowShift(distance)) => {
+            Ok(Table::RowShift { distance, .. }) => {
                 format!("with its select it shifts rows of 16 lanes by {distance}, which RADV does in one move")
             }
             Err(unknown) => format!("its index {}", describe(module, unknown)),
         };
         self.remarks.missed(module, inst, || format!("this shuffle stays: {}", why()));
         false
+    }
+
+    /// RADV finds a row shift by itself, but not through the local ids of a large workgroup. A relative shuffle and a
+    /// constant mask spell it without them.
+    fn expose_row_shift(&mut self, module: &mut Module, site: Site, distance: i32, condition: Value) -> bool {
+        let reads_local_id =
+            |value| Program::new(module, &self.survey, site, value, 0).is_ok_and(|program| program.reads_local_id());
+        let is_hidden = [module.operand(site.inst, 2), condition].into_iter().any(reads_local_id);
+        if !is_hidden || self.machine.subgroups(site.function).any(|subgroup| subgroup.lane_count() < subgroup.size) {
+            return false;
+        }
+        let message = || format!("spelled this shift of rows by {distance} in the form that RADV does in one move");
+        self.remarks.applied(module, site.inst, message);
+        self.uses.release(module, &self.survey, module.operands(site.inst).skip(2));
+        rewrite::shift(module, site.inst, distance);
+        if let Some((test, _)) = components::origin(module, condition, 0)
+            && is_boolean_operation(module, test)
+            && self.survey.may_depend(test)
+        {
+            self.boolean(module, Site { inst: test, ..site }, 0);
+        }
+        true
     }
 }
 

@@ -80,6 +80,10 @@ impl Program {
         })
     }
 
+    pub fn reads_local_id(&self) -> bool {
+        self.steps.iter().any(|step| matches!(step, Step::Leaf(leaf) if leaf.is_local()))
+    }
+
     fn known_bits(&self, subgroup: Subgroup) -> u32 {
         let mut known: Vec<u32> = Vec::with_capacity(self.steps.len());
         for step in &self.steps {

@@ -55,6 +55,14 @@ impl Pattern {
     }
 }
 
+/// Makes a shuffle read the lane at a fixed distance.
+pub(super) fn shift(module: &mut Module, shuffle: Value, distance: i32) {
+    module.preamble.require_capability(Capability::GroupNonUniformShuffleRelative);
+    let op = if distance < 0 { Op::GroupNonUniformShuffleUp } else { Op::GroupNonUniformShuffleDown };
+    let ([scope, value], delta) = (module.args(shuffle), module.constant_u32(distance.unsigned_abs()));
+    module.rewrite(shuffle, op, &[scope, value, delta]);
+}
+
 fn swizzle(module: &mut Module, shuffle: Value, instruction: u32, pattern: &[u32]) {
     module.preamble.require_extension(AMD_BALLOT);
     let (set, value) = (module.import(AMD_BALLOT), module.operand(shuffle, 1));

@@ -116,7 +116,7 @@ fn is_ray_stage(stage: Stage) -> bool {
     )
 }
 
-fn is_boolean_operation(module: &Module, inst: Value) -> bool {
+pub(super) fn is_boolean_operation(module: &Module, inst: Value) -> bool {
     module.numeric_of(inst) == Some(Numeric { scalar: Scalar::BOOL, lanes: 1 })
         && module.op(inst) != Op::GroupNonUniformInverseBallot
 }

@@ -15,8 +15,11 @@ type LaneSet = u128;
 
 pub(super) enum Table {
     Reads(Vec<Read>),
-    /// Together with its select, the shuffle shifts rows of 16 lanes by this distance and fills with zero.
-    RowShift(i32),
+    /// Together with a select on this condition, the shuffle shifts rows of 16 lanes and fills with zero.
+    RowShift {
+        distance: i32,
+        condition: Value,
+    },
 }
 
 /// The select that is the only user of a shuffle.
@@ -49,11 +52,11 @@ impl Sweep<'_> {
                 }
             }
         }
-        if selection.is_some_and(|selection| selection.is_other_zero)
+        if let Some(Selection { condition, is_other_zero: true, .. }) = selection
             && !zero_lanes.is_empty()
             && let Some(distance) = row_shift(&reads, &zero_lanes)
         {
-            return Ok(Table::RowShift(distance));
+            return Ok(Table::RowShift { distance, condition });
         }
         for (condition, enters) in self.survey.guards(module, self.cfg, site.block).take(MAX_GUARDS) {
             for subgroup in self.machine.subgroups(site.function) {
