@@ -48,6 +48,14 @@ fn reads_of_memory_and_writes_that_never_run_are_accepted() {
     assert_accepted(&vertex(MEMORY, &format!("{body} bool verbose = false; if (verbose) note(1);")));
 }
 
+#[test]
+fn a_read_through_a_descriptor_heap_is_accepted() {
+    let declarations = "#extension GL_EXT_descriptor_heap : require
+        #extension GL_EXT_nonuniform_qualifier : require
+        layout(descriptor_heap) uniform Lens { vec4 shift; } lenses[];";
+    assert_accepted(&vertex(declarations, "gl_Position = lenses[gl_ViewIndex].shift;"));
+}
+
 const HAZE: &str = "layout(location = 3) out float haze;";
 
 #[test]

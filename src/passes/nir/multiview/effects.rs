@@ -54,7 +54,8 @@ fn memory_write(module: &Module, inst: Value) -> Option<String> {
             is_printf.then(|| "a debug printf writes memory".into())
         }
         (_, Effect::ImageWrite | Effect::Synchronizes) => Some(format!("an {op} writes memory")),
-        (_, Effect::Opaque) => Some(format!("an {op} may write memory")),
+        // One that gives a pointer, as those of descriptor heaps do, only computes an address.
+        (_, Effect::Opaque) if module.storage_class(inst).is_none() => Some(format!("an {op} may write memory")),
         _ => None,
     }
 }
