@@ -18,8 +18,8 @@ impl CallGraph {
     pub fn new(module: &Module, cfg: &Cfg) -> Self {
         let mut uses: IdMap<Func, Vec<_>> = IdMap::new(module.function_count());
         for (func, blocks) in cfg.functions() {
-            for &inst in blocks.iter().flat_map(|&block| &module[block].body) {
-                if module.op(inst).effect() == Effect::Opaque {
+            for &block in blocks {
+                for &inst in module[block].body.iter().filter(|&&inst| module.op(inst).effect() == Effect::Opaque) {
                     let named = module.operands(inst).filter_map(|operand| module.as_function(operand));
                     // A non-semantic instruction may name the function that it is in.
                     let named = named.filter(|&used| used != func || module.callee(inst).is_some());

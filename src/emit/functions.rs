@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::analysis::Cfg;
-use crate::ir::{Block, Decorations, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
+use crate::ir::{Block, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
 use crate::spv::Grammar;
 use crate::util::IdMap;
 
@@ -115,7 +115,7 @@ impl Emitter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn inst(&mut self, inst: Value) {
         let op = self.module.op(inst);
         let start = match self.body.grammar.layout(op) {
@@ -145,14 +145,14 @@ impl Emitter<'_> {
         start
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_inst(&mut self, inst: Value, op: Op) -> usize {
         let words = [op.opcode().into(), self.type_id(self.module.ty(inst)), self.id(inst)];
         self.code.0.extend(words);
         self.code.0.len() - words.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn operands(&mut self, inst: Value) {
         for operand in self.module.operands(inst) {
             let word = self.word(operand);
@@ -163,9 +163,7 @@ impl Emitter<'_> {
     #[inline]
     fn close_inst(&mut self, inst: Value, start: usize) {
         self.code.close(start);
-        if self.module[inst].decorations != Decorations::NONE {
-            self.decorate(inst);
-        }
+        self.decorate(inst);
     }
 
     fn ending(&mut self, block: Block) {

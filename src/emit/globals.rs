@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Emitter;
-use crate::ir::{Effect, Op, Shape, Type, Value};
+use crate::ir::{Decorations, Effect, Op, Shape, Type, Value};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -30,15 +30,13 @@ impl Emitter<'_> {
             {
                 self.open_declaration(pointer);
             }
-            let Some((value, next)) = self.globals.stack.last_mut() else { break };
-            let (value, index) = (*value, std::mem::replace(next, *next + 1));
-            match self.dependency(value, index) {
-                Some(needed) if !self.is_used(needed) && self.needs_declaration(needed) => {
-                    self.start_declaration(needed)
+            let Some((value, next)) = self.globals.stack.pop() else { break };
+            match self.missing_dependency(value, next) {
+                Some((index, needed)) => {
+                    self.globals.stack.push((value, index + 1));
+                    self.start_declaration(needed);
                 }
-                Some(_) => {}
                 None => {
-                    self.globals.stack.pop();
                     self.globals.open_types -= usize::from(self.module.as_type(value).is_some());
                     self.write_declaration(value);
                 }
@@ -55,6 +53,8 @@ impl Emitter<'_> {
                 self.declarations.write(Op::TypeForwardPointer, [id, self.module.literal_operand(value, 0)], &[]);
                 self.globals.incomplete_pointers.push(value);
             }
+            // Most declarations are of this kind.
+            Op::Constant if self.missing_dependency(value, 0).is_none() => self.write_declaration(value),
             _ => self.open_declaration(value),
         }
     }
@@ -64,15 +64,21 @@ impl Emitter<'_> {
         self.globals.stack.push((value, 0));
     }
 
-    /// The type of a declaration, then its operands, then the ids in its decorations.
+    /// The first of a declaration's type, operands and decoration ids, from `next` on, that is still to be declared.
     #[inline]
-    fn dependency(&self, value: Value, index: usize) -> Option<Value> {
-        let module = self.module;
-        let Some(index) = index.checked_sub(1) else { return Some(module.declaration(module.ty(value))) };
-        module.optional_operand(value, index).or_else(|| {
-            let mut ids = module.decorations(value).iter().flat_map(|decoration| decoration.ids());
-            ids.nth(index - module.operand_count(value)).map(|id| module.resolve(id))
-        })
+    fn missing_dependency(&self, value: Value, next: usize) -> Option<(usize, Value)> {
+        let (module, count) = (self.module, self.module.operand_count(value));
+        let is_missing = |&(_, needed): &(usize, Value)| !self.is_used(needed) && self.needs_declaration(needed);
+        let in_operands =
+            || (next.max(1)..=count).map(|index| (index, module.operand(value, index - 1))).find(is_missing);
+        let in_decorations = || {
+            let ids = module.decorations(value).iter().flat_map(|decoration| decoration.ids());
+            (count + 1..).zip(ids.map(|id| module.resolve(id))).find(is_missing)
+        };
+        Some((0, module.declaration(module.ty(value))))
+            .filter(is_missing)
+            .or_else(in_operands)
+            .or_else(|| (module[value].decorations != Decorations::NONE).then(in_decorations)?)
     }
 
     fn write_declaration(&mut self, value: Value) {

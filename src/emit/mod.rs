@@ -9,7 +9,7 @@ mod globals;
 mod preamble;
 
 use crate::analysis::Cfg;
-use crate::ir::{Module, Op, Value};
+use crate::ir::{Decorations, Module, Op, Value};
 use crate::util::IdMap;
 
 /// Writes a module. `cfg` must cover its live functions.
@@ -56,10 +56,10 @@ impl Section {
     /// Writes a whole instruction, from a few words and then any number more.
     #[inline]
     fn write<const N: usize>(&mut self, op: Op, first: [u32; N], rest: &[u32]) {
-        let start = self.open(op);
-        self.0.extend(first);
+        debug_assert!(1 + N + rest.len() <= crate::spv::MAX_INSTRUCTION_WORDS);
+        self.push(u32::from(op.opcode()) | ((1 + N + rest.len()) as u32) << 16);
+        self.0.extend_from_slice(&first);
         rest.iter().for_each(|&word| self.push(word));
-        self.close(start);
     }
 }
 
@@ -126,6 +126,7 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    #[inline(never)]
     fn first_use(&mut self, value: Value) -> u32 {
         if self.module.op(value) == Op::Literal {
             self.words[value] = self.module.literal_value(value);
@@ -137,7 +138,14 @@ impl<'a> Emitter<'a> {
         self.words[value]
     }
 
+    #[inline]
     fn decorate(&mut self, value: Value) {
+        if self.module[value].decorations != Decorations::NONE {
+            self.write_decorations(value);
+        }
+    }
+
+    fn write_decorations(&mut self, value: Value) {
         for decoration in self.module.decorations(value) {
             let ids: smallvec::SmallVec<[u32; 2]> =
                 decoration.ids().map(|id| self.word(self.module.resolve(id))).collect();

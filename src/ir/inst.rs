@@ -135,6 +135,12 @@ impl Module {
         self[inst].len.into()
     }
 
+    /// The operands as they are stored. A payload may lie beyond the pool, but its instruction has no operands.
+    #[inline]
+    fn slots(&self, inst: Value) -> &[Value] {
+        self.pool.get(self[inst].range()).unwrap_or_default()
+    }
+
     /// One operand.
     #[inline]
     pub fn operand(&self, inst: Value, index: usize) -> Value {
@@ -144,7 +150,7 @@ impl Module {
     /// An operand that may be absent.
     #[inline]
     pub fn optional_operand(&self, inst: Value, index: usize) -> Option<Value> {
-        self.pool[self[inst].range()].get(index).map(|&operand| self.resolve(operand))
+        self.slots(inst).get(index).map(|&operand| self.resolve(operand))
     }
 
     /// The first `N` operands, as in `let [pointer, value] = module.args(store)`.
@@ -157,7 +163,7 @@ impl Module {
     /// Every operand.
     #[inline]
     pub fn operands(&self, inst: Value) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
-        self.pool[self[inst].range()].iter().map(|&operand| self.resolve(operand))
+        self.slots(inst).iter().map(|&operand| self.resolve(operand))
     }
 
     /// Resolves the operands in place, shortening chains of aliases so that later reads are direct.

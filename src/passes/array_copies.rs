@@ -57,9 +57,19 @@ fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
 }
 
 fn find_uses(module: &Module, func: Func, blocks: &[Block]) -> Option<FxHashMap<Value, Uses>> {
-    let is_table = |&variable: &Value| module.pointee(variable).is_some_and(|ty| module.is_plain_data(ty));
-    let mut all: FxHashMap<Value, Uses> =
-        module[func].variables.iter().copied().filter(is_table).map(|v| (v, Uses::default())).collect();
+    let variables = Some(&module[func].variables).filter(|variables| !variables.is_empty())?;
+    let mut filled: Vec<Value> = variables.iter().copied().filter(|&v| module.initializer(v).is_some()).collect();
+    for &block in blocks {
+        let stores = module[block].body.iter().filter(|&&inst| module.op(inst) == Op::Store);
+        filled.extend(
+            stores.map(|&store| module.operand(store, 0)).filter(|&pointer| module.op(pointer) == Op::Variable),
+        );
+    }
+    let is_table = |&variable: &Value| {
+        module.storage_class(variable) == Some(StorageClass::Function)
+            && module.pointee(variable).is_some_and(|ty| module.is_plain_data(ty))
+    };
+    let mut all: FxHashMap<Value, Uses> = filled.into_iter().filter(is_table).map(|v| (v, Uses::default())).collect();
     if all.is_empty() {
         return None;
     }

@@ -120,6 +120,13 @@ fn speculation_cost(module: &Module, inst: Value) -> Option<usize> {
         Op::Load => {
             (is_always_readable(module.operand(inst, 0)) && memory::access(module, inst).is_plain).then(lanes)?
         }
+        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => {
+            // Neither zero nor minus one, so it cannot trap.
+            let all_ones = module.numeric_of(inst)?.scalar.mask();
+            let divisor =
+                module.constant_splat(module.operand(inst, 1)).filter(|&bits| bits != 0 && bits != all_ones)?;
+            Some(lanes()? * if divisor.is_power_of_two() { 1 } else { 4 })
+        }
         op if op.effect() != Effect::Pure || module.traits(inst).contains(Traits::NO_WRAP) => None,
         Op::CompositeExtract
         | Op::CompositeConstruct

@@ -45,8 +45,8 @@ pub(crate) struct Pass {
 
 /// Every pass that can be named in [`PassOptions`](crate::PassOptions), in the order that they first run.
 const REGISTRY: &[Pass] = &[
-    dead_functions::PASS,
     inline::PASS,
+    dead_functions::PASS,
     localize::PASS,
     split::PASS,
     promote::PASS,

@@ -16,9 +16,13 @@ const MAX_ROUNDS: usize = 8;
 impl Pipeline<'_> {
     /// Runs every pass that the options ask for.
     pub fn optimize(&mut self) -> Result<(), Error> {
-        self.run(&dead_functions::PASS);
         self.run(&inline::PASS);
+        self.run(&dead_functions::PASS);
         self.clean_up();
+        // Only now is it known how small the functions that were kept really are.
+        if self.context.options.optimize_size && self.run(&inline::PASS) {
+            self.clean_up();
+        }
         self.lower_for_target()?;
         self.finish();
         Ok(())

@@ -4,11 +4,15 @@ use std::fs;
 
 use regex::Regex;
 use spvopt::Options;
+use spvopt::compare::{Settings, Verdict, compare};
 
 use super::tools;
 
 /// The Vulkan version that shaders are compiled for unless a test says otherwise.
 const DEFAULT_ENV: &str = "vulkan1.2";
+
+/// Enough runs of the interpreter to meet each subgroup size.
+const SEEDS: std::ops::Range<u64> = 0..12;
 
 #[derive(Clone)]
 pub struct Shader {
@@ -60,12 +64,27 @@ impl Shader {
         self.optimize_with(&Options::default())
     }
 
-    /// Optimizes, and checks that the module was understood and that the output is valid.
+    /// Optimizes, and checks that the module was understood, and that the output is valid and not seen to differ.
     #[track_caller]
     pub fn optimize_with(&self, options: &Options) -> Self {
         let optimized = spvopt::optimize(&self.words, options).unwrap();
         assert_eq!(optimized.warning, None);
-        Self::new(optimized.words, self.env)
+        let output = Self::new(optimized.words, self.env);
+        if options.target.view_mask.is_none() {
+            let mut settings = Settings::for_options(options);
+            settings.seeds = SEEDS;
+            let report = compare(&self.words, &output.words, &settings).unwrap();
+            assert!(!matches!(report.verdict, Verdict::Different(_)), "{report}\n{}", self.beside(&output));
+        }
+        output
+    }
+
+    /// What one pass has to say of this module.
+    pub fn remarks(&self, pass: &str) -> Vec<String> {
+        let mut options = Options::default();
+        options.explain = true;
+        let remarks = spvopt::optimize(&self.words, &options).unwrap().remarks;
+        remarks.into_iter().filter(|remark| remark.pass == pass).map(|remark| remark.message).collect()
     }
 
     pub fn bytes(&self) -> Vec<u8> {

@@ -70,6 +70,8 @@ macro_rules! rules {
 mod float;
 mod int;
 mod logic;
+#[cfg(test)]
+mod tests;
 
 /// Every rule. Of two that match, the earlier wins.
 pub(super) fn all() -> impl Iterator<Item = &'static Rule> {

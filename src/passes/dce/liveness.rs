@@ -20,6 +20,7 @@ impl Liveness {
             cfg,
             live: Self { members: IdMap::new(module.value_count()), constructs: IdSet::new(module.block_count()) },
             homes: IdMap::new(module.value_count()),
+            has_live_code: IdMap::new(module.block_count()),
             writes: Lists::new(0),
             branches: Lists::new(module.block_count()),
             pending: Vec::with_capacity(64),
@@ -52,6 +53,7 @@ struct Marker<'a> {
     cfg: &'a Cfg,
     live: Liveness,
     homes: IdMap<Value, Option<Block>>,
+    has_live_code: IdMap<Block, bool>,
     /// The writes to each local variable.
     writes: Lists<Value, Value>,
     /// For each header, the terminators that its construct needs.
@@ -122,10 +124,11 @@ impl Marker<'_> {
             Effect::Terminator if module[block].merge != Merge::None => self.mark_construct(Some(block)),
             _ => {}
         }
-        self.mark_construct(self.cfg.construct(block));
+        if !std::mem::replace(&mut self.has_live_code[block], true) {
+            self.mark_construct(self.cfg.construct(block));
+        }
     }
 
-    #[inline]
     fn mark_construct(&mut self, mut header: Option<Block>) {
         while let Some(inner) = header.filter(|&header| self.live.constructs.insert(header)) {
             for branch in self.branches.iter(inner) {

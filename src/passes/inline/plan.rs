@@ -7,8 +7,11 @@ use crate::ir::{Block, Func, Module, Op};
 use crate::passes::Context;
 use crate::util::IdMap;
 
-/// About how many instructions a call costs in front-end output, with the copies of its arguments.
-const CALL_SIZE: usize = 6;
+/// About how many instructions a call costs, and each argument with the variable that it is passed in.
+const CALL_SIZE: usize = 1;
+const ARGUMENT_SIZE: usize = 3;
+/// The same for a function besides its work: its type, name, first label, return and ends.
+const FUNCTION_SIZE: usize = 8;
 
 /// For each function, whether its calls are to be inlined.
 pub(super) fn choose(module: &Module, cfg: &Cfg, graph: &CallGraph, context: &mut Context) -> IdMap<Func, bool> {
@@ -26,8 +29,9 @@ pub(super) fn choose(module: &Module, cfg: &Cfg, graph: &CallGraph, context: &mu
         let inlined = graph.uses(func).iter().filter(|&&(_, used)| chosen[used]);
         sizes[func] += inlined.map(|&(_, used)| sizes[used]).sum::<usize>();
         let growth = calls[func].saturating_sub(1).saturating_mul(sizes[func]);
+        let overhead = CALL_SIZE + ARGUMENT_SIZE * module[func].params.len();
         let is_affordable = match context.options.optimize_size {
-            true => growth <= calls[func] * CALL_SIZE,
+            true => growth <= calls[func] * overhead + FUNCTION_SIZE,
             false => growth <= context.growth_budget,
         };
         let is_forbidden = module[func].control & FunctionControl::DONT_INLINE.bits() != 0;

@@ -125,14 +125,15 @@ impl Renamer<'_> {
     fn access_member(&self, module: &mut Module, access: Value, mut pointer: Value, op: Op, values: &[Value]) -> bool {
         let mut operands = Operands::new();
         while module.op(pointer) != Op::Variable {
-            operands.insert_many(0, module.operands(pointer).skip(1));
+            operands.extend(module.operands(pointer).skip(1).rev());
             pointer = module.operand(pointer, 0);
         }
         if operands.is_empty() {
             return false;
         }
         operands.iter_mut().for_each(|index| *index = module.literal(module.scalar_bits(*index) as u32));
-        operands.insert_from_slice(0, values);
+        operands.extend(values.iter().rev().copied());
+        operands.reverse();
         module.rewrite(access, op, &operands);
         true
     }

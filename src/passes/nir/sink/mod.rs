@@ -23,13 +23,16 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     let mut sinker = Sinker { cfg, uses: IdMap::new(module.value_count()), next_write: [None; Region::COUNT] };
     for &block in cfg.blocks() {
         for &phi in &module[block].phis {
-            module.operands(phi).zip(&module[block].preds).for_each(|(value, &pred)| sinker.note_use(value, pred));
+            module
+                .operands(phi)
+                .zip(&module[block].preds)
+                .for_each(|(value, &pred)| sinker.note_use(module, value, pred));
         }
     }
     let mut arrivals = Lists::new(module.block_count());
     let mut changed = false;
     for &block in cfg.blocks().iter().rev() {
-        module.operands(module[block].terminator).for_each(|value| sinker.note_use(value, block));
+        module.operands(module[block].terminator).for_each(|value| sinker.note_use(module, value, block));
         let mut body = std::mem::take(&mut module[block].body);
         body.reverse();
         body.retain(|&inst| {
@@ -68,7 +71,13 @@ struct Sinker<'a> {
 
 impl Sinker<'_> {
     #[inline]
-    fn note_use(&mut self, value: Value, block: Block) {
+    fn note_use(&mut self, module: &Module, value: Value, block: Block) {
+        if self.uses[value].top != Some(block) && module.op(value).effect() != Effect::Declaration {
+            self.note_use_elsewhere(value, block);
+        }
+    }
+
+    fn note_use_elsewhere(&mut self, value: Value, block: Block) {
         let uses = &mut self.uses[value];
         uses.last = uses.last.max(self.cfg.position(block) as u32);
         uses.top = Some(match uses.top {
@@ -87,8 +96,8 @@ impl Sinker<'_> {
         let Uses { top, feeds_derivative, .. } = self.uses[inst];
         let target = top.filter(|&top| top != home).map_or(home, |top| self.choose(module, inst, home, top, remarks));
         let feeds_derivative = feeds_derivative || matches!(effect, Effect::Derivative | Effect::ImplicitSample);
-        for operand in module.operands(inst).filter(|&operand| module.op(operand).effect() != Effect::Declaration) {
-            self.note_use(operand, target);
+        for operand in module.operands(inst) {
+            self.note_use(module, operand, target);
             self.uses[operand].feeds_derivative |= feeds_derivative;
         }
         let written = writes(module, inst);
@@ -105,9 +114,9 @@ impl Sinker<'_> {
             let pays = mobility.is_free || classes::frees_registers(module, inst, is_live_there);
             pays.then_some(target).ok_or("its operands need more registers than its result")
         });
-        // Shader authors do not see the instructions that only route values.
+        // Shader authors do not see the instructions that only route values, and can do nothing about loop counters.
         match outcome {
-            _ if mobility.is_free => {}
+            _ if mobility.is_free || self.cfg.in_continue_construct(top) => {}
             Ok(_) => remarks.applied(module, inst, || format!("moved {} down to its use", describe(module, inst))),
             Err(why) => remarks.missed(module, inst, || format!("{} stays, as {why}", describe(module, inst))),
         }

@@ -1,0 +1,60 @@
+//! Folding, tidying and converting branches, with reconvergence left where it was.
+
+use super::{compute, snapshot};
+
+#[test]
+fn a_small_branch_becomes_a_select() {
+    snapshot!(compute("void main() { uint x = src[id]; if (x > 4 && id > 2) x = x * 3; else x += 1; dst[id] = x; }"))
+        .assert_counts(&[("OpBranch", 0), ("OpSelect ", 1)]);
+}
+
+#[test]
+fn loads_divisions_and_dont_flatten_keep_their_branches() {
+    let input = compute(
+        "#extension GL_EXT_control_flow_attributes : require
+        void main() {
+            uint x = id;
+            if (x > 3) x = src[x];
+            if (x != 0) x = 1000 / x;
+            [[dont_flatten]] if (x > 9) x += 1;
+            dst[id] = x;
+        }",
+    );
+    input.optimize().assert_counts(&[("OpBranchConditional", 3)]);
+}
+
+#[test]
+fn a_known_switch_keeps_its_conditional_break_and_fall_through() {
+    snapshot!(compute(
+        "void main() {
+            uint mode = 1;
+            switch (mode) {
+                case 0: dst[id] = 100; break;
+                case 1: dst[id] = 1; if (src[id] > 2) break;
+                case 2: dst[id] += 2; break;
+                default: dst[id] = 200;
+            }
+        }"
+    ))
+    .assert_counts(&[("%uint_[12]00", 0), ("OpSwitch", 0), ("OpBranchConditional", 1)]);
+}
+
+#[test]
+fn a_condition_is_known_inside_its_branch() {
+    let input =
+        compute("void main() { bool odd = (src[id] & 1) != 0; if (odd) { if (odd) dst[id] = 1; else dst[id] = 7; } }");
+    input.optimize().assert_counts(&[("OpBranchConditional", 1), ("%uint_7", 0)]);
+}
+
+#[test]
+fn a_subgroup_operation_before_a_break_stays_in_its_loop() {
+    let input = compute(
+        "#extension GL_KHR_shader_subgroup_arithmetic : require
+        void main() {
+            uint leavers;
+            for (uint trip = 0;; trip++) if (trip == id % 3) { leavers = subgroupAdd(1u); break; }
+            dst[id] = leavers;
+        }",
+    );
+    input.optimize().assert_order(&["OpGroupNonUniformIAdd", r"OpGroupNonUniformIAdd.*\n *OpBranch ", "OpStore"]);
+}

@@ -1,0 +1,36 @@
+//! What is removed as dead, and what only looks it.
+
+use super::{compute, snapshot};
+
+#[test]
+fn a_loop_that_feeds_nothing_goes_with_its_variables() {
+    snapshot!(compute(
+        "void main() {
+            uint history[8];
+            for (uint i = 0; i < src[0] % 8; i++) history[i] = src[i];
+            dst[id] = 1;
+        }"
+    ))
+    .assert_counts(&[("OpLoopMerge", 0), ("OpVariable .* Function", 0)]);
+}
+
+#[test]
+fn a_component_that_is_never_read_is_not_computed() {
+    snapshot!(compute("void main() { uvec2 pair = uvec2(src[id], bitCount(id)) * 3; dst[id] = pair.x; }"))
+        .assert_counts(&[("OpBitCount", 0)]);
+}
+
+#[test]
+fn an_atomic_happens_whether_or_not_its_result_is_read() {
+    let input = compute("void main() { if (src[id] > 3) { uint unused = atomicAdd(dst[0], 1); } }");
+    input.optimize().assert_order(&["OpBranchConditional", "OpAtomicIAdd"]);
+}
+
+#[test]
+fn a_printf_stays_and_hinders_nothing() {
+    let input = compute(
+        "#extension GL_EXT_debug_printf : require
+        void main() { uint square = id * id; debugPrintfEXT(\"%u\", square); dst[id] = id + 0; }",
+    );
+    input.optimize().assert_counts(&[("OpIMul", 1), ("OpExtInst %void", 1), ("OpIAdd", 0), ("Function$", 0)]);
+}

@@ -1,0 +1,59 @@
+//! Floats are bit-exact unless fast math is asked for.
+
+use super::compute;
+use crate::support::Shader;
+
+/// A shader that stores a function of `x`, `y` and `z`.
+fn formula(statements: &str) -> Shader {
+    compute(&format!(
+        "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(binding = 2) buffer Floats {{ vec4 rows[]; }};
+        void main() {{ float x = rows[id].x, y = rows[id].y, z = rows[id].z; {statements}; rows[id].w = r; }}"
+    ))
+}
+
+fn fast_math() -> spvopt::Options {
+    let mut options = spvopt::Options::default();
+    options.fast_math = true;
+    options
+}
+
+#[test]
+fn zero_is_not_neutral_but_one_is() {
+    let input = formula("float r = min(x * 0.0, y + 0.0) / (z * 1.0)");
+    input.optimize().assert_counts(&[("OpFMul", 1), ("OpFAdd", 1)]);
+    input.optimize_with(&fast_math()).assert_counts(&[("OpFMul", 0), ("OpFAdd", 0)]);
+}
+
+#[test]
+fn modulo_one_is_a_fraction() {
+    formula("float r = mod(x, 1.0)").optimize().assert_counts(&[("OpFMod", 1)]);
+}
+
+#[test]
+fn a_multiply_and_an_add_are_not_fused() {
+    formula("float r = x * y + z").optimize_with(&fast_math()).assert_counts(&[("Fma", 0)]);
+}
+
+#[test]
+fn a_round_trip_through_half_precision_rounds() {
+    formula("float r = float(float16_t(x))").optimize().assert_counts(&[("OpFConvert", 2)]);
+}
+
+#[test]
+fn precise_arithmetic_survives_fast_math() {
+    let input = formula("precise float r = ((x - y) + y) * 3.0 * 5.0");
+    input.optimize_with(&fast_math()).assert_counts(&[("OpFSub", 1), ("OpFAdd", 1), ("OpFMul", 2)]);
+}
+
+#[test]
+fn an_invariant_position_survives_fast_math() {
+    let input = Shader::glsl(
+        "vert",
+        "#version 450
+        invariant gl_Position;
+        layout(location = 0) in vec4 position;
+        void main() { gl_Position = position * 3.0 * 5.0 + vec4(0.0); }",
+    );
+    input.optimize_with(&fast_math()).assert_counts(&[("Invariant", 1), ("OpVectorTimesScalar", 2), ("OpFAdd", 1)]);
+}
