@@ -37,8 +37,8 @@ impl Game {
     /// The modules that the game has included, each of which must be in `OUT_DIR` and valid.
     fn modules(&self) -> Vec<String> {
         let messages = self.cargo("run --message-format json").succeeds().stdout;
-        let json = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-        let script = json.filter(|message| message["reason"] == "build-script-executed").next_back().unwrap();
+        let mut json = messages.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+        let script = json.rfind(|message| message["reason"] == "build-script-executed").unwrap();
         let folder = Path::new(script["out_dir"].as_str().unwrap()).join("shaders");
         let files = files_under(&folder);
         for file in &files {
