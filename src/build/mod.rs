@@ -22,9 +22,6 @@ use walkdir::WalkDir;
 use crate::source::{self, Language, SourceError, SourceOptions};
 use crate::{Optimized, Options};
 
-/// naga recurses over expressions, and its frames are large in the unoptimized code of a build script.
-const STACK_BYTES: usize = 64 << 20;
-
 /// How one module is made.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -95,13 +92,12 @@ impl<'a> Build<'a> {
     /// It prints Cargo's directives, and is the only function of this crate that prints. Every shader is tried before
     /// an error is returned.
     pub fn run(self) -> Result<(), BuildError> {
-        let fault = |cause: &dyn fmt::Display| SourceError::new(&self.folder, cause);
+        let out_dir = std::env::var_os("OUT_DIR");
         let out_dir =
-            std::env::var_os("OUT_DIR").ok_or_else(|| fault(&"OUT_DIR is not set: is this a build script?"))?;
+            out_dir.ok_or_else(|| SourceError::new(&self.folder, "OUT_DIR is not set: is this a build script?"))?;
         let destination = outputs::Destination::new(Path::new(&out_dir), &self.folder)?;
         let units = self.plan()?;
-        let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(|error| fault(&error))?;
-        let results: Vec<_> = pool.install(|| units.par_iter().with_max_len(1).map(Unit::make).collect());
+        let results: Vec<_> = units.par_iter().with_max_len(1).map(Unit::make).collect();
         let mut errors: Vec<SourceError> = results.iter().filter_map(|result| result.as_ref().err().cloned()).collect();
         errors.dedup();
         if !errors.is_empty() {

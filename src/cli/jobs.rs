@@ -13,9 +13,6 @@ use super::files;
 use super::plan::{Job, Plan};
 use super::values::Environment;
 
-/// As much as the main thread has, since naga recurses over expressions.
-const STACK_BYTES: usize = 8 << 20;
-
 /// A job that has succeeded.
 pub struct Done {
     /// Without its words, which would add up over a large folder.
@@ -39,7 +36,7 @@ pub fn run_all(plan: &Plan, args: &Args) -> Result<Vec<Result<Done>>> {
     if threads == 1 || plan.jobs.len() == 1 {
         return Ok(plan.jobs.iter().map(run_one).collect());
     }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build()?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
     Ok(pool.install(|| plan.jobs.par_iter().with_max_len(1).map(run_one).collect()))
 }
 

@@ -40,6 +40,7 @@ fn run(args: &Args) -> Result<ExitCode> {
         terminal::print(report::pass_list())?;
         return Ok(ExitCode::SUCCESS);
     }
+    args.options().target.check().unwrap_or_else(|error| misuse(error));
     let plan = plan::plan(&args.inputs, args.output.as_deref())?;
     let outcomes = jobs::run_all(&plan, args)?;
     report::report(&plan, &outcomes, args)?;

@@ -2,11 +2,13 @@
 
 mod compile;
 mod layouts;
+mod nesting;
 mod repair;
 
 pub use compile::SourceOptions;
 
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use naga::ShaderStage;
 
@@ -14,6 +16,9 @@ use crate::Error;
 
 /// The most source text that is compiled. The largest generated shaders are a few hundred kilobytes.
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// How many brackets, operators and `else`s may lie on the way into one expression or statement.
+pub const MAX_SOURCE_DEPTH: usize = 4096;
 
 /// Why a file gave no module.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -97,9 +102,30 @@ pub fn load(path: &Path, bytes: &[u8], options: &SourceOptions) -> Result<Vec<u3
         return Err(SourceError::new(path, Error::Limit { what: "the size of the source", limit: MAX_SOURCE_BYTES }));
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let words = compile::compile(&text, &path.to_string_lossy(), stage, options).map_err(|message| {
+    let words = compile_on_own_stack(path, &text, stage, options)?;
+    repair::repair(words).map_err(|error| SourceError::new(path, error))
+}
+
+/// naga recurses over expressions and statements, with large frames in the unoptimized code of a build script.
+fn compile_on_own_stack(
+    path: &Path,
+    text: &str,
+    stage: Option<ShaderStage>,
+    options: &SourceOptions,
+) -> Result<Vec<u32>, SourceError> {
+    const BASE_BYTES: usize = 16 << 20;
+    const BYTES_PER_LEVEL: usize = 128 << 10;
+    let depth = nesting::depth(text);
+    if depth > MAX_SOURCE_DEPTH {
+        let what = "the nesting or chaining of an expression or statement";
+        return Err(SourceError::new(path, Error::Limit { what, limit: MAX_SOURCE_DEPTH }));
+    }
+    let thread = thread::Builder::new().stack_size(BASE_BYTES + depth * BYTES_PER_LEVEL);
+    let compile = || compile::compile(text, &path.to_string_lossy(), stage, options);
+    let joined = thread::scope(|scope| thread.spawn_scoped(scope, compile).map(|thread| thread.join()));
+    let joined = joined.map_err(|error| SourceError::new(path, error))?;
+    joined.map_err(|_| SourceError::new(path, "naga has failed on it"))?.map_err(|message| {
         let note = "\nnote: naga reads only part of GLSL; glslang reads it all, and spvopt takes its output";
         SourceError { message: message + if stage.is_some() { note } else { "" } }
-    })?;
-    repair::repair(words).map_err(|error| SourceError::new(path, error))
+    })
 }

@@ -85,6 +85,7 @@ fn misuse_has_status_2() {
         "in.spv -o out.spv --skip-pass no-such-pass",
         "in.spv -o out.spv --view-mask 0b2",
         "in.spv -o out.spv --subgroup-size 48",
+        "in.spv -o out.spv --target amd --subgroup-size 16",
         "in.spv -o out.spv --per-view-location 1",
         "in.spv -o out.spv --spec 3",
         "in.spv a.wgsl -o -",

@@ -85,6 +85,22 @@ fn errors_have_the_file_the_line_and_an_excerpt() {
 }
 
 #[test]
+fn long_chains_compile_and_endless_ones_are_refused() {
+    let compile = |body: String| {
+        let source = format!("#version 450\nlayout(binding = 0) buffer Data {{ int x; }};\nvoid main() {{ {body} }}");
+        load("a.comp".as_ref(), source.as_bytes(), &SourceOptions::default())
+    };
+    let sum = |terms: usize| format!("x = x{};", " + x".repeat(terms));
+    let cases = |count: usize| "if (x == 1) x = 2; else ".repeat(count) + "x = 3;";
+    for body in [sum(4000), cases(500), "x = -1; // ((\n".repeat(5000)] {
+        compile(body).unwrap();
+    }
+    for body in [sum(5000), cases(5000), "{".repeat(5000)] {
+        assert!(compile(body).unwrap_err().message.contains("over the limit of 4096"));
+    }
+}
+
+#[test]
 fn flags_reach_naga() {
     let sandbox = Sandbox::new();
     sandbox.write(
