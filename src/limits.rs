@@ -12,8 +12,15 @@ pub const MAX_CONSTRUCT_DEPTH: usize = 1023;
 /// How deeply types may nest: the universal limit for structures. It bounds all recursion over types.
 pub const MAX_TYPE_DEPTH: usize = 255;
 
-/// How many decorations the decoration groups of a module may expand to.
-pub const MAX_GROUP_DECORATIONS: usize = 1 << 20;
+/// How many branches may lead to one block: every case of the largest switch. With the returns that inlining adds, a
+/// phi there still fits in an instruction. A module with more passes through unchanged.
+pub const MAX_PREDECESSORS: usize = 16_384;
+
+/// How many extended instruction sets may be imported.
+pub const MAX_IMPORTS: usize = 256;
+
+/// How many words the decoration groups of a module may expand to.
+pub const MAX_GROUP_WORDS: usize = 1 << 20;
 
 /// How many instructions inlining and unrolling may add between them, on top of [`GROWTH_FACTOR`].
 pub const GROWTH_ALLOWANCE: usize = 250_000;

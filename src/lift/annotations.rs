@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::{Lifted, Lifter, Parsed, too_few_operands};
 use crate::error::Error;
 use crate::ir::{Decoration, Decorations, Op, Value};
-use crate::limits::MAX_GROUP_DECORATIONS;
-use crate::spv::{RawInst, split_text};
+use crate::limits::MAX_GROUP_WORDS;
+use crate::spv::{MAX_INSTRUCTION_WORDS, RawInst, split_text};
 use crate::util::Id;
 
 #[derive(Clone, Copy)]
@@ -33,6 +33,10 @@ pub(super) struct Annotations<'a> {
     decorations: Vec<Decoration>,
 }
 
+fn is_variable(op: Op) -> bool {
+    matches!(op, Op::Variable | Op::UntypedVariableKHR)
+}
+
 impl<'a> Lifter<'a> {
     pub(super) fn annotation(&mut self, parsed: &Parsed<'a>) -> Lifted {
         let raw = parsed.raw;
@@ -52,15 +56,23 @@ impl<'a> Lifter<'a> {
     /// Copies the decorations of a group to each target.
     pub(super) fn group_annotation(&mut self, raw: &RawInst<'a>) -> Lifted {
         let (&group, targets) = raw.words.split_first().ok_or_else(|| too_few_operands(raw))?;
-        let decorations: Vec<Annotation> = self.annotations_of(group).into_iter().filter(|a| !a.is_name()).collect();
-        for target in targets.chunks(if raw.op == Op::GroupMemberDecorate { 2 } else { 1 }) {
-            self.annotations.from_groups += decorations.len();
-            if self.annotations.from_groups > MAX_GROUP_DECORATIONS {
-                return Err(
-                    Error::Limit { what: "the number of group decorations", limit: MAX_GROUP_DECORATIONS }.into()
-                );
-            }
-            for &decoration in &decorations {
+        let (annotations, stride) = (self.annotations_of(group), if raw.op == Op::GroupMemberDecorate { 2 } else { 1 });
+        // Each has to be a whole decoration, with room for a member.
+        let is_shareable = |annotation: &Annotation| {
+            annotation.member.is_none() && annotation.words.len() + 3 <= MAX_INSTRUCTION_WORDS
+        };
+        if targets.len() % stride != 0 || !annotations.iter().all(is_shareable) {
+            return Err(raw.invalid("it needs a decoration group, and whole targets"));
+        }
+        let words: usize = annotations.iter().map(|annotation| annotation.words.len()).sum();
+        self.annotations.from_groups += words * (targets.len() / stride).max(1);
+        if self.annotations.from_groups > MAX_GROUP_WORDS {
+            return Err(
+                Error::Limit { what: "the size in words of decorations from groups", limit: MAX_GROUP_WORDS }.into()
+            );
+        }
+        for target in targets.chunks(stride) {
+            for &decoration in annotations.iter().filter(|annotation| !annotation.is_name()) {
                 self.push_annotation(target[0], Annotation { member: target.get(1).copied(), ..decoration })?;
             }
         }
@@ -81,7 +93,7 @@ impl<'a> Lifter<'a> {
         found
     }
 
-    pub(super) fn decorations_of(&mut self, id: u32) -> Lifted<Decorations> {
+    pub(super) fn decorations_of(&mut self, target: Op, id: u32) -> Lifted<Decorations> {
         let mut decorations = std::mem::take(&mut self.annotations.decorations);
         for Annotation { raw, member, words, .. } in self.annotations_of(id).into_iter().filter(|a| !a.is_name()) {
             let op = match (raw.op, member) {
@@ -94,6 +106,12 @@ impl<'a> Lifter<'a> {
             if decoration.takes_ids() {
                 for param in &mut decoration.params {
                     let value = self.value_named(&raw, *param)?;
+                    // Types and constants are written after the ids in their decorations, so those must make no cycle.
+                    if !is_variable(target)
+                        && (is_variable(self.module.op(value)) || self.module.op(value) == Op::Pending)
+                    {
+                        return Err(raw.invalid("it needs a constant that is declared before its target"));
+                    }
                     self.late_declarations.push((value, raw.offset));
                     *param = value.index() as u32;
                 }

@@ -5,6 +5,7 @@ use super::{Lifted, Lifter, Parsed, too_few_operands};
 use crate::edit::{set_merge, split_edge};
 use crate::error::LoadError;
 use crate::ir::{Block, Effect, Func, Inst, Merge, Op, Shape, Traits, Type, Value};
+use crate::limits::MAX_PREDECESSORS;
 use crate::spv::{RawInst, Reader};
 use crate::util::{Id, IdMap};
 use crate::verify::check_declaration;
@@ -219,6 +220,9 @@ impl<'a> Lifter<'a> {
         self.module[from].succs.push(to);
         if self.module[to].preds.last() != Some(&from) {
             self.module[to].preds.push(from);
+        }
+        if self.module[to].preds.len() > MAX_PREDECESSORS {
+            return Err(LoadError::Unsupported(format!("more than {MAX_PREDECESSORS} branches lead to one block")));
         }
         Ok(())
     }

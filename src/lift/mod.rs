@@ -4,6 +4,7 @@
 //! can index freely. Bad input is an error that names the instruction, never a panic.
 
 mod annotations;
+mod completion;
 mod debug;
 mod functions;
 mod globals;
@@ -34,6 +35,7 @@ pub(crate) fn lift(words: &[u32]) -> Lifted<(Module, Cfg)> {
         late_declarations: Vec::new(),
         forward_pointers: Vec::new(),
         has_memory_model: false,
+        imports: 0,
         operands: Vec::with_capacity(16),
     };
     lifter.offsets.reserve(words.len() / 3);
@@ -55,6 +57,7 @@ struct Lifter<'a> {
     late_declarations: Vec<(Value, usize)>,
     forward_pointers: Vec<Value>,
     has_memory_model: bool,
+    imports: usize,
     /// The operands of the instruction being lifted.
     operands: Vec<Value>,
 }
@@ -143,7 +146,7 @@ impl<'a> Lifter<'a> {
     fn head(&mut self, parsed: &Parsed) -> Lifted<Inst> {
         let head = Inst::new(parsed.raw.op, parsed.ty).at(self.debug.loc(&mut self.module));
         match parsed.id {
-            Some(id) if self.ids.is_annotated(id) => Ok(head.decorated(self.decorations_of(id)?)),
+            Some(id) if self.ids.is_annotated(id) => Ok(head.decorated(self.decorations_of(head.op, id)?)),
             _ => Ok(head),
         }
     }

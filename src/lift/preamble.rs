@@ -3,9 +3,10 @@
 use spirv::{Capability, ExecutionModel, StorageClass};
 
 use super::{Lifted, Lifter, Parsed, newer_than_grammar, too_few_operands};
-use crate::error::LoadError;
+use crate::error::{Error, LoadError};
 use crate::ir::{DEBUG_INFO_SET, Effect, EntryPoint, ExecutionMode, GLSL_SET, Op, SourceRecord, Value};
-use crate::spv::{RawInst, Reader, decode_text, split_text};
+use crate::limits::MAX_IMPORTS;
+use crate::spv::{RawInst, decode_text, split_text};
 
 /// The parts of a module, in the order that they must come.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,6 +106,10 @@ impl<'a> Lifter<'a> {
         if name != GLSL_SET && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_") {
             return Err(LoadError::Unsupported(format!("the instruction set {name:?} is not supported")));
         }
+        self.imports += 1;
+        if self.imports > MAX_IMPORTS {
+            return Err(Error::Limit { what: "the number of imported instruction sets", limit: MAX_IMPORTS }.into());
+        }
         let import = self.module.import(name);
         match name {
             GLSL_SET => self.debug.glsl_set = Some(import),
@@ -143,40 +148,6 @@ impl<'a> Lifter<'a> {
         Ok(value)
     }
 
-    /// Checks what could not be checked before the end of the module.
-    pub(super) fn check_complete(&mut self, reader: &Reader) -> Lifted {
-        if !self.has_memory_model {
-            return Err(reader.cut_short("the module has no OpMemoryModel"));
-        }
-        if self.module.preamble.entry_points.is_empty() && !self.module.preamble.has_capability(Capability::Linkage) {
-            return Err(reader.cut_short("the module has no OpEntryPoint"));
-        }
-        self.check_forward_uses(0, true)?;
-        self.check_forward_pointers(reader)?;
-        let records: rustc_hash::FxHashSet<Value> = self.module.debug.records.iter().copied().collect();
-        for (index, &(value, offset)) in self.late_declarations.iter().enumerate() {
-            let user = Reader::at(self.words, offset).read()?.expect("the use has been read before");
-            let is_first = index == 0 || self.late_declarations[index - 1].1 != offset;
-            let value = self.module.resolve(value);
-            let op = self.module.op(value);
-            let is_global = self.is_global(value);
-            let fits = match user.op {
-                Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId if is_first => {
-                    self.module.as_function(value).is_some_and(|func| self.module[func].entry.is_some())
-                }
-                Op::EntryPoint => is_global && matches!(op, Op::Variable | Op::UntypedVariableKHR),
-                Op::Source => op == Op::String,
-                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => is_global || records.contains(&value),
-                _ => is_global,
-            };
-            if !fits {
-                return Err(user.invalid("an operand is not the kind of declaration that it needs"));
-            }
-        }
-        self.resolve_preamble();
-        Ok(())
-    }
-
     /// Whether a value is a type, constant, string or global variable.
     pub(super) fn is_global(&self, value: Value) -> bool {
         match self.module.op(value) {
@@ -184,16 +155,5 @@ impl<'a> Lifter<'a> {
             Op::Variable | Op::UntypedVariableKHR => self.module.storage_class(value) != Some(StorageClass::Function),
             op => op.effect() == Effect::Declaration || self.module.as_type(value).is_some(),
         }
-    }
-
-    fn resolve_preamble(&mut self) {
-        let mut entry_points = std::mem::take(&mut self.module.preamble.entry_points);
-        let mut modes = std::mem::take(&mut self.module.preamble.execution_modes);
-        let in_entries =
-            entry_points.iter_mut().flat_map(|entry| entry.interface.iter_mut().chain([&mut entry.function]));
-        for value in in_entries.chain(modes.iter_mut().map(|mode| &mut mode.function)) {
-            *value = self.module.resolve(*value);
-        }
-        (self.module.preamble.entry_points, self.module.preamble.execution_modes) = (entry_points, modes);
     }
 }

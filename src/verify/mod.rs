@@ -3,6 +3,7 @@
 //! It runs on every input, so that passes can index freely, and after each pass in debug builds. It is not a
 //! validator: it checks structure, dominance, and the types of the instructions that spvopt has rules for.
 
+mod logical;
 mod ssa;
 mod structure;
 mod types;

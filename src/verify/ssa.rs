@@ -2,12 +2,14 @@
 
 use spirv::StorageClass;
 
+use super::logical::LogicalMatches;
 use super::types::check_inst;
 use super::{Fault, require};
 use crate::analysis::Cfg;
-use crate::ir::{Block, Effect, Module, Op, Value};
+use crate::ir::{Block, Effect, Module, Op, Type, Value};
 use crate::util::IdMap;
 
+const NOT_A_VALUE: &str = "an operand is not a value";
 const NOT_DOMINATED: &str = "it uses a value whose definition does not dominate it";
 
 /// Where a value may be used.
@@ -17,12 +19,16 @@ enum Reach {
     Unknown,
     Everywhere,
     Below(Block),
+    /// In the non-semantic instructions of any function.
+    Record,
+    Nowhere,
 }
 
 pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
     let mut scopes = Scopes { module, cfg, reach: IdMap::new(module.value_count()) };
+    let mut matches = LogicalMatches::default();
     for &record in &module.debug.records {
-        scopes.reach[record] = Reach::Everywhere;
+        scopes.reach[record] = Reach::Record;
     }
     for (func, blocks) in cfg.functions() {
         for &local in module[func].params.iter().chain(&module[func].variables) {
@@ -34,12 +40,13 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
                 if !matches!(module.op(inst).effect(), Effect::Phi | Effect::Marker) {
                     module.operands(inst).try_for_each(|operand| scopes.check_use(inst, operand, block))?;
                 }
-                check_inst(module, func, inst).map_err(|cause| Fault {
+                check_inst(module, func, inst, &mut matches).map_err(|cause| Fault {
                     inst,
                     cause,
                     verdict: super::Verdict::Invalid,
                 })?;
-                scopes.reach[inst] = Reach::Below(block);
+                let is_void = module.ty(inst) == Type::VOID && module.op(inst) != Op::ExtInst;
+                scopes.reach[inst] = if is_void { Reach::Nowhere } else { Reach::Below(block) };
             }
         }
         for &block in blocks {
@@ -68,6 +75,8 @@ impl Scopes<'_> {
         match self.reach[value] {
             Reach::Everywhere => Ok(()),
             Reach::Below(home) => require(home == block || self.cfg.dominates(home, block), user, NOT_DOMINATED),
+            Reach::Record if matches!(self.module.op(user), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => Ok(()),
+            Reach::Record | Reach::Nowhere => require(false, user, NOT_A_VALUE),
             Reach::Unknown => self.check_declared(user, value),
         }
     }
@@ -76,11 +85,7 @@ impl Scopes<'_> {
         let (module, op) = (self.module, self.module.op(value));
         if module.as_type(value).is_some() || matches!(op, Op::Function | Op::String | Op::ExtInstImport) {
             let takes_type = matches!(module.op(user), Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV);
-            return require(
-                takes_type || module.op(user).effect() == Effect::Opaque,
-                user,
-                "an operand is not a value",
-            );
+            return require(takes_type || module.op(user).effect() == Effect::Opaque, user, NOT_A_VALUE);
         }
         let is_local = op == Op::FunctionParameter
             || (matches!(op, Op::Variable | Op::UntypedVariableKHR)

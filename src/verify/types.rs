@@ -1,5 +1,6 @@
 //! The types of operands, for each instruction that a pass looks into.
 
+use super::logical::LogicalMatches;
 use crate::ir::{Effect, Func, Kind, Module, Numeric, Op, Scalar, Shape, Signature, Type, Value};
 
 type Checked = Result<(), &'static str>;
@@ -24,6 +25,10 @@ pub fn check_declaration(module: &Module, inst: Value) -> Checked {
             )?;
             check_members(module, inst)
         }
+        Op::SpecConstantOp | Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+            let is_variable = |operand| matches!(module.op(operand), Op::Variable | Op::UntypedVariableKHR);
+            require(!module.operands(inst).any(is_variable), "an operand is not a constant")
+        }
         Op::Variable | Op::UntypedVariableKHR => {
             let class = module.storage_class(inst).ok_or("its type is not a pointer")?;
             require(class as u32 == module.literal_operand(inst, 0), "its type has another storage class")?;
@@ -40,9 +45,9 @@ pub fn check_declaration(module: &Module, inst: Value) -> Checked {
 }
 
 #[inline]
-pub(super) fn check_inst(module: &Module, func: Func, inst: Value) -> Checked {
+pub(super) fn check_inst(module: &Module, func: Func, inst: Value, matches: &mut LogicalMatches) -> Checked {
     match module.op(inst).signature() {
-        Signature::Other => check_other(module, func, inst),
+        Signature::Other => check_other(module, func, inst, matches),
         signature => require(fits_signature(module, signature, module.ty(inst), module.operands(inst)), MISMATCH),
     }
 }
@@ -99,7 +104,7 @@ fn is_scalar(module: &Module, value: Value, kind: Kind) -> bool {
     module.numeric_of(value).is_some_and(|numeric| numeric.scalar.kind == kind && numeric.lanes == 1)
 }
 
-fn check_other(module: &Module, func: Func, inst: Value) -> Checked {
+fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMatches) -> Checked {
     let ty = module.ty(inst);
     let type_of = |index| module.ty(module.operand(inst, index));
     let points_to = |wanted: Type| match module.shape(type_of(0)) {
@@ -112,7 +117,7 @@ fn check_other(module: &Module, func: Func, inst: Value) -> Checked {
         Op::AccessChain | Op::InBoundsAccessChain => return check_access_chain(module, inst),
         Op::Phi => ty != Type::VOID && module.operands(inst).all(|value| module.ty(value) == ty),
         Op::CopyObject => type_of(0) == ty,
-        Op::CopyLogical => module.shape(ty) != Shape::Void && module.leaf_count(ty) == module.leaf_count(type_of(0)),
+        Op::CopyLogical => matches.contains(module, ty, type_of(0)),
         Op::CopyMemory => module.operands(inst).take(2).all(|pointer| module.storage_class(pointer).is_some()),
         Op::Select => {
             let lanes = module.numeric(ty).map_or(1, |numeric| numeric.lanes);

@@ -1,7 +1,17 @@
 //! Tests that no input, good or bad, gives a wrong result.
 
 mod assembler;
+mod corruption;
+mod damage;
+mod debug_info;
+mod extremes;
 mod generator;
+mod ill_formed;
+mod limits;
+mod planted;
 mod properties;
+mod reader;
 mod runner;
+mod samples;
 mod seeds;
+mod survival;

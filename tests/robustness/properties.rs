@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use spvopt::Options;
+use spvopt::compare::{Settings, Verdict, compare};
 
 use super::generator::{BUFFER_WORDS, Program, WORKGROUPS, generate};
 use super::seeds::{check_programs, save, seeds};
@@ -34,6 +35,21 @@ pub fn run_on_lavapipe(seed: u64, program: &Program, words: &[u32]) -> Vec<Vec<u
     let bound = [0, usize::from(!program.is_aliased), 2, 3].map(|index| &buffers[index]);
     vulkan::dispatch(words, WORKGROUPS, &Bindings::with_scene(&bound));
     buffers.iter().map(Buffer::read).collect()
+}
+
+/// What the interpreter makes of another module in place of a program. Four runs cover two subgroup sizes, which the
+/// seed picks, with and without new values for the specialization constants.
+pub fn interpret(seed: u64, program: &Program, words: &[u32]) -> Verdict {
+    let mut settings = Settings::default();
+    (settings.seeds, settings.alias_buffers) = (4 * seed..4 * seed + 4, program.is_aliased);
+    compare(&program.words, words, &settings).unwrap().verdict
+}
+
+#[test]
+fn the_interpreter_finds_no_difference() {
+    check_programs(seeds(150), |seed, program| {
+        assert_eq!(interpret(seed, program, &optimize(seed, &program.words)), Verdict::Same)
+    });
 }
 
 #[test]

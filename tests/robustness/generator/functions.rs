@@ -5,7 +5,7 @@ use spirv::{FunctionControl, Op, StorageClass};
 use super::blocks::{Body, Nesting};
 use super::loops::MAX_NESTED_TRIPS;
 use super::memory::Pointer;
-use super::types::Ty;
+use super::types::{Ty, UINT};
 use super::{Generator, Value};
 
 #[derive(Clone, Copy)]
@@ -80,6 +80,10 @@ impl Generator {
 
     fn function_body(&mut self) {
         self.declare_ray_queries();
+        if self.body.has_all_invocations {
+            // A program that wrote nothing could not be compared.
+            self.observe(Value { id: self.body.invocation, ty: UINT });
+        }
         for _ in 0..self.rng.u32(..4) {
             let ty = self.any_type();
             let id = self.expression(ty);

@@ -44,6 +44,8 @@ impl Gpu {
         unsafe {
             env::set_var("VK_DRIVER_FILES", manifest);
             env::set_var("MESA_SHADER_CACHE_DISABLE", "true");
+            // Compiling takes far longer than running, and this saves a third of it.
+            env::set_var("GALLIVM_PERF", "nopt");
             let entry = ash::Entry::load_from(tools::prefix().join("lib/libvulkan.so.1")).unwrap();
             let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
             let info = vk::InstanceCreateInfo::default().application_info(&application);
