@@ -71,7 +71,10 @@ impl Emitter<'_> {
 
     fn names(&self) -> Section {
         let mut section = Section::with_capacity(self.module.names().len() * 5);
-        for &name in self.module.names().iter().filter(|name| self.is_used(name.target)) {
+        let mut names: Vec<_> = self.module.names().iter().filter(|name| self.is_used(name.target)).collect();
+        // In the order of the ids, so that optimizing the output again gives the same bytes.
+        names.sort_by_key(|name| self.words[name.target]);
+        for &name in names {
             let (id, text) = (self.words[name.target], self.module.name_words(name));
             match name.member {
                 Some(member) => section.write(Op::MemberName, [id, member], text),

@@ -22,7 +22,7 @@ fn a_struct_is_split_around_a_member_that_is_indexed() {
             Path path;
             path.steps = src[id] & 3;
             path.nodes[path.steps] = id;
-            dst[id] = path.nodes[src[id] & 3] + path.steps;
+            dst[id] = path.nodes[src[id + 1] & 3] + path.steps;
         }"
     ))
     .assert_counts(&[("OpVariable .* Function", 1), ("OpTypeStruct %uint %_arr", 0)]);

@@ -134,3 +134,9 @@ fn remarks_say_what_moved_and_what_is_in_the_way() {
         ["moved this OpBitCount down to its use", "this OpLoad stays, as the memory may be written before its use"]
     );
 }
+
+#[test]
+fn nothing_sinks_into_an_arm_that_drivers_flatten() {
+    let input = fragment("void main() { vec2 d = normalize(uv); colour = vec4(mask > 0.5 ? pow(d.x, 9.0) : 0.0); }");
+    input.optimize().assert_order(&["Normalize", BRANCH]);
+}

@@ -3,12 +3,15 @@
 use spirv::StorageClass;
 
 use crate::analysis::memory::{self, Region};
-use crate::ir::{Effect, Module, Op, Shape, Type, Value};
+use crate::ir::{Block, Effect, Merge, Module, Op, Shape, Type, Value};
 
 /// The most operands of an instruction that is weighed, which is more than any sample has.
 const MAX_WEIGHED_OPERANDS: usize = 12;
 /// The narrowest register that a value can be expected to take, in bits.
 const REGISTER_BITS: usize = 32;
+
+/// The most instructions in an arm that drivers can be expected to turn into selects.
+const MAX_FLATTENED_ARM: usize = 12;
 
 /// How an instruction may move.
 #[derive(Clone, Copy)]
@@ -65,6 +68,15 @@ pub(super) fn frees_registers(module: &Module, inst: Value, is_live_anyway: impl
     let kept = inputs.filter(|&(index, value)| !is_free(value) && !is_repeat(index, value));
     module.operand_count(source) <= MAX_WEIGHED_OPERANDS
         && Some(kept.filter_map(|(_, value)| bits(module, module.ty(value))).sum()) <= bits(module, module.ty(inst))
+}
+
+/// Whether a block is a small arm of pure arithmetic. More work there saves nothing, unless it brings back the branch.
+pub(super) fn will_be_flattened(module: &Module, block: Block) -> bool {
+    let &[header] = &module[block].preds[..] else { return false };
+    let is_cheap = |(index, inst)| index < MAX_FLATTENED_ARM && module.op(inst).effect() == Effect::Pure;
+    matches!(module[header].merge, Merge::Selection { merge, .. } if module.jump_target(block) == Some(merge))
+        && module.ending(header) == Op::BranchConditional
+        && module.code(block).enumerate().all(is_cheap)
 }
 
 /// The registers that a scalar, vector or matrix takes.

@@ -154,6 +154,9 @@ impl Sinker<'_> {
         while let Some(header) = cfg.innermost_loop(target).filter(|&header| !cfg.contains(module, header, home)) {
             target = below_home(cfg.idom(header), "its use is in a loop, which would repeat it")?;
         }
+        if classes::will_be_flattened(module, target) {
+            target = below_home(cfg.idom(target), "its use is in a branch so small that drivers run both sides")?;
+        }
         Ok(target)
     }
 }
