@@ -1,6 +1,6 @@
 //! Compares an output with its input, and finds the pass behind a difference.
 
-use crate::compare::{LoadFailure, Reason, Report, Settings, Verdict, compare};
+use crate::compare::{LoadFailure, Report, Settings, Verdict, compare};
 use crate::optimize::finish;
 use crate::pipeline::Pipeline;
 use crate::{Error, Optimized, Options};
@@ -15,13 +15,10 @@ pub(crate) fn verified<'a>(
 ) -> Result<Optimized, Error> {
     let optimized = finish(start()?)?;
     let settings = Settings::for_options(options);
-    let report = match options.target.view_mask {
-        Some(_) => not_compared("a shader that has been lowered for multiview"),
-        None => compare(input, &optimized.words, &settings).map_err(|failure| match failure {
-            LoadFailure::First(error) => error,
-            LoadFailure::Second(error) => Error::Refused(format!("spvopt cannot load its own output: {error}")),
-        })?,
-    };
+    let report = compare(input, &optimized.words, &settings).map_err(|failure| match failure {
+        LoadFailure::First(error) => error,
+        LoadFailure::Second(error) => Error::Refused(format!("spvopt cannot load its own output: {error}")),
+    })?;
     let Verdict::Different(difference) = report.verdict else {
         return Ok(Optimized { verification: Some(report), ..optimized });
     };
@@ -30,11 +27,6 @@ pub(crate) fn verified<'a>(
     pipeline.optimize()?;
     let settings = Settings { seeds: difference.seed..difference.seed + 1, ..settings };
     Err(Error::Changed { pass: first_to_differ(input, pipeline, &settings), difference: Box::new(difference) })
-}
-
-fn not_compared(what: &str) -> Report {
-    let verdict = Verdict::Inconclusive(Reason::Unsupported(what.into()));
-    Report { verdict, runs: 0, values: 0, coverage: Default::default() }
 }
 
 fn first_to_differ(input: &[u32], pipeline: Pipeline, settings: &Settings) -> &'static str {

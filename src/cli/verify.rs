@@ -8,10 +8,7 @@ use spvopt::compare::{LoadFailure, Settings, Verdict, compare};
 use spvopt::{Options, SpecKey};
 
 use super::args::Target;
-use super::{files, terminal, values};
-
-/// The exit status when too little could be run to tell.
-const INCONCLUSIVE: u8 = 3;
+use super::{INCONCLUSIVE, files, terminal, values};
 
 /// Run two modules on seeded inputs, with no GPU, and compare what they do
 ///
@@ -52,6 +49,12 @@ pub struct Args {
     /// Try only this subgroup size
     #[arg(long, value_name = "N", value_parser = values::subgroup_size, help_heading = "How B was made")]
     subgroup_size: Option<u32>,
+    /// The views that B computes in one invocation
+    #[arg(long, value_name = "MASK", value_parser = values::mask, help_heading = "How B was made")]
+    view_mask: Option<u32>,
+    /// The Location of a varying that differs between those views; may be repeated
+    #[arg(long, value_name = "L", value_delimiter = ',', requires = "view_mask", help_heading = "How B was made")]
+    per_view_location: Vec<u32>,
 }
 
 impl Args {
@@ -60,6 +63,8 @@ impl Args {
         options.fast_math = self.fast_math;
         options.target.gpu = self.target.map(Target::gpu).unwrap_or_default();
         options.target.subgroup_size = self.subgroup_size;
+        options.target.view_mask = self.view_mask;
+        options.target.per_view_locations = self.per_view_location.clone();
         for (key, value) in &self.spec {
             options.specialization = options.specialization.fix(key.clone(), value.as_str());
         }

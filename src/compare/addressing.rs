@@ -108,8 +108,12 @@ impl Layout<'_> {
             return;
         }
         if self.module.shape(whole.ty) == Shape::Struct {
-            for (start, member) in self.members(whole.ty).iter().map(|member| whole.member(member)) {
+            // Going by cells passes over empty members, of which there can be any number.
+            let (members, mut cell) = (self.members(whole.ty), 0);
+            while cell < self.size(whole.ty) {
+                let (start, member) = whole.member(&members[members.partition_point(|member| member.cell <= cell) - 1]);
                 self.add_leaves(member, offset.wrapping_add(start), leaves);
+                cell += self.size(member.ty);
             }
         } else if let Some((stride, element)) = self.elements(whole) {
             for index in 0..self.count(whole.ty) {

@@ -1,6 +1,6 @@
 //! A module with its specialization constants fixed: the size of each type and the register of each value.
 
-use spirv::{Decoration, ExecutionModel, StorageClass};
+use spirv::{Decoration, ExecutionModel, Scope, StorageClass};
 
 use super::Stop;
 use super::program::Program;
@@ -10,7 +10,7 @@ use crate::ir::{Kind, Module, Op, Scalar, Shape, Type, Value};
 use crate::util::IdMap;
 
 /// The most scalars that all running invocations may hold together, at 16 bytes each.
-pub const MAX_CELLS: u64 = 1 << 24;
+pub const MAX_CELLS: u64 = 1 << 23;
 
 /// How many cells the state of a ray query takes.
 pub const RAY_QUERY_CELLS: u64 = 14;
@@ -18,6 +18,7 @@ pub const RAY_QUERY_CELLS: u64 = 14;
 pub struct Layout<'a> {
     pub module: &'a Module,
     pub stage: ExecutionModel,
+    subgroup_size: usize,
     /// The cells that every invocation starts with: constants, and the addresses and initializers of variables.
     pub template: Registers,
     types: IdMap<Type, TypeLayout>,
@@ -54,10 +55,23 @@ pub struct MatrixLayout {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(program: &'a Program, stage: ExecutionModel, world: &mut World) -> Result<Self, Stop> {
+    pub fn new(
+        program: &'a Program,
+        stage: ExecutionModel,
+        subgroup_size: usize,
+        world: &mut World,
+    ) -> Result<Self, Stop> {
         let module = &program.module;
         let (regs, matrices) = (IdMap::new(module.value_count()), IdMap::default());
-        let mut layout = Self { module, stage, template: Registers::single(), types: IdMap::default(), regs, matrices };
+        let mut layout = Self {
+            module,
+            stage,
+            subgroup_size,
+            template: Registers::single(),
+            types: IdMap::default(),
+            regs,
+            matrices,
+        };
         // It is taken out so that constants can be evaluated into it by code that reads the rest.
         let mut template = Registers::single();
         for value in program.values() {
@@ -82,18 +96,37 @@ impl<'a> Layout<'a> {
             }
             Shape::Array { element, length } => {
                 let length = template.get(0, self.reg(length), 0).filter(|&length| length > 0);
-                repeated(element, length.ok_or(Stop::Undefined("an array has no elements"))?)
+                repeated(element, length.ok_or(Stop::Undefined("has an array of no elements"))?)
             }
             Shape::RuntimeArray { element } => repeated(element, u64::MAX),
             Shape::Struct => return Ok(self.describe_struct(self.module.declaration(ty))),
             Shape::SampledImage => (2, 0),
             Shape::RayQuery => (RAY_QUERY_CELLS, 0),
-            Shape::Bulk { .. } => {
-                return Err(Stop::Unsupported(self.module.op(self.module.declaration(ty)).to_string()));
-            }
+            Shape::Bulk { element } => repeated(element, self.bulk_count(ty, template)?),
             _ => (1, 0),
         };
         Ok(TypeLayout { size, count, members: Vec::new() })
+    }
+
+    /// How many components each invocation holds of a long vector or a cooperative matrix.
+    fn bulk_count(&self, ty: Type, template: &Registers) -> Result<u64, Stop> {
+        let (module, declaration) = (self.module, self.module.declaration(ty));
+        let count = match module.op(declaration) {
+            Op::TypeVector => Some(module.literal_operand(declaration, 1).into()),
+            Op::TypeVectorIdEXT => template.get(0, self.reg(module.operand(declaration, 1)), 0),
+            _ => self
+                .matrix_dimensions(ty, template)
+                .map(|[rows, columns]| (rows * columns).div_ceil(self.subgroup_size as u64)),
+        };
+        count.ok_or_else(|| Stop::Unsupported(format!("an {} of this kind", module.op(declaration))))
+    }
+
+    /// The rows and columns of a cooperative matrix, if its scope is the subgroup.
+    pub fn matrix_dimensions(&self, ty: Type, template: &Registers) -> Option<[u64; 2]> {
+        let declaration =
+            Some(self.module.declaration(ty)).filter(|&ty| self.module.op(ty) == Op::TypeCooperativeMatrixKHR)?;
+        let [_, scope, rows, columns] = self.module.args(declaration).map(|value| template.get(0, self.reg(value), 0));
+        (scope? == Scope::Subgroup as u64).then_some([rows?, columns?].map(|extent| extent.min(MAX_CELLS)))
     }
 
     fn describe_struct(&self, declaration: Value) -> TypeLayout {
@@ -120,7 +153,10 @@ impl<'a> Layout<'a> {
             return Err(Stop::TooLarge);
         }
         template.grow(size as u32);
-        let vector = if let Shape::Matrix { column, .. } = self.module.shape(ty) { column } else { ty };
+        let vector = match self.module.shape(ty) {
+            Shape::Matrix { column: inner, .. } | Shape::Bulk { element: inner } => inner,
+            _ => ty,
+        };
         let rows = self.module.numeric(vector).map_or(0, |numeric| numeric.lanes);
         Ok(Reg { start, len: size as u32, format: self.format(self.module.component_type(vector)), rows })
     }

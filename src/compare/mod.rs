@@ -35,6 +35,7 @@ use crate::error::LoadError;
 use crate::ir::{Block, EntryPoint};
 use crate::spv::{decode_text, native_words};
 use crate::util::IdSet;
+use layout::MAX_CELLS;
 use machine::Trace;
 use program::Program;
 use trial::{Failure, Trial};
@@ -45,6 +46,9 @@ const BUDGET: u64 = 3;
 
 /// The same while none has.
 const PATIENT_BUDGET: u64 = 8;
+
+/// The same for all entry points together.
+const MODULE_BUDGET: u64 = 64;
 
 /// One of the two modules could not be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -103,6 +107,7 @@ struct Comparison<'a> {
     spec_constants: SpecConstants,
     runs: usize,
     values: usize,
+    steps: u64,
     reached: [IdSet<Block>; 2],
 }
 
@@ -110,7 +115,7 @@ impl<'a> Comparison<'a> {
     fn new(programs: [&'a Program; 2], settings: &'a Settings) -> Result<Self, Error> {
         let spec_constants = SpecConstants::new(programs.map(|program| &program.module), &settings.specialization)?;
         let (dictionary, reached) = (Dictionary::new(programs[0]), [IdSet::new(0), IdSet::new(0)]);
-        Ok(Self { programs, settings, dictionary, spec_constants, runs: 0, values: 0, reached })
+        Ok(Self { programs, settings, dictionary, spec_constants, runs: 0, values: 0, steps: 0, reached })
     }
 
     fn run(mut self) -> Report {
@@ -143,7 +148,11 @@ impl<'a> Comparison<'a> {
             let (output, values) = ("the entry point".into(), [format!("{:?}", entry.model), "absent".into()]);
             return Verdict::Different(Difference { entry_point, seed, subgroup_size: None, output, values });
         };
-        let (mut values, mut steps, mut void, mut doubt) = (0, 0u64, None, None);
+        let Self { runs: earlier_runs, values: earlier_values, steps: earlier_steps, .. } = *self;
+        let (mut void, mut doubt) = (None, None);
+        if self.steps > settings.step_limit.saturating_mul(MODULE_BUDGET) {
+            return Verdict::Inconclusive(Reason::StepLimit);
+        }
         for seed in settings.seeds.clone() {
             let (dictionary, spec_constants) = (&self.dictionary, &self.spec_constants);
             let trial = Trial { programs, entries: [entry, other], settings, dictionary, spec_constants, seed };
@@ -152,19 +161,25 @@ impl<'a> Comparison<'a> {
             if matches!(outcome, Ok(_) | Err(Failure::Differs(_))) {
                 self.count_run(&traces);
             }
+            let is_too_large =
+                matches!(outcome, Err(Failure::Void(Reason::TooLarge) | Failure::Doubt(Reason::TooLarge)));
+            let set_up = if is_too_large { MAX_CELLS / 8 } else { programs[0].module.value_count() as u64 };
+            self.steps = self.steps.saturating_add(traces[0].steps.max(traces[1].steps)).saturating_add(set_up);
             match outcome {
-                Ok(agreed) => (values, self.values) = (values + agreed, self.values + agreed),
+                Ok(agreed) => self.values += agreed,
                 Err(Failure::Void(reason)) => void = void.or(Some(reason)),
                 Err(Failure::Doubt(reason)) => doubt = doubt.or(Some(reason)),
                 Err(Failure::Differs(difference)) => return Verdict::Different(difference),
             }
-            steps = steps.saturating_add(traces[0].steps.max(traces[1].steps));
-            if steps > settings.step_limit.saturating_mul(if values > 0 { BUDGET } else { PATIENT_BUDGET }) {
+            let budget = if self.values > earlier_values { BUDGET } else { PATIENT_BUDGET };
+            if self.steps - earlier_steps > settings.step_limit.saturating_mul(budget) {
                 break;
             }
         }
+        // What went wrong on some seeds does not explain why others wrote nothing, unless they were cut short.
+        let void = void.filter(|reason| self.runs == earlier_runs || *reason == Reason::StepLimit);
         match doubt {
-            None if values > 0 => Verdict::Same,
+            None if self.values > earlier_values => Verdict::Same,
             _ => Verdict::Inconclusive(doubt.or(void).unwrap_or(Reason::NothingWritten)),
         }
     }

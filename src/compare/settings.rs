@@ -17,6 +17,10 @@ pub struct Settings {
     /// The specialization constants of the first module that are held at one value, or have a new default. The others
     /// are varied, if the second module has them too.
     pub specialization: Specialization,
+    /// The views that the second module has been lowered for, if it has; each seed then compares one of them.
+    pub view_mask: Option<u32>,
+    /// The Locations that were listed as per-view for that.
+    pub per_view_locations: Vec<u32>,
     /// On some seeds, bind one buffer to every storage binding that is not `Restrict`.
     pub alias_buffers: bool,
     /// How much work one run may take, in steps of about one instruction of one invocation. A comparison stops early,
@@ -31,6 +35,8 @@ impl Default for Settings {
             subgroup_sizes: vec![32, 4, 64, 16, 128, 8],
             fast_math: false,
             specialization: Specialization::default(),
+            view_mask: None,
+            per_view_locations: Vec::new(),
             alias_buffers: true,
             step_limit: 4_000_000,
         }
@@ -46,7 +52,8 @@ impl Settings {
             _ => Self::default().subgroup_sizes,
         };
         let (fast_math, specialization) = (options.fast_math, options.specialization.clone());
-        Self { subgroup_sizes, fast_math, specialization, ..Self::default() }
+        let (view_mask, per_view_locations) = (options.target.view_mask, options.target.per_view_locations.clone());
+        Self { subgroup_sizes, fast_math, specialization, view_mask, per_view_locations, ..Self::default() }
     }
 
     pub(super) fn subgroup_size(&self, seed: u64) -> Option<usize> {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use spirv::ExecutionMode;
 
 use super::layout::Layout;
-use super::machine::{self, Launch, Trace};
+use super::machine::{self, Launch, Run, Trace, Views};
 use super::program::{Program, Uses};
 use super::refinement::{Mismatch, Refinement};
 use super::values::Floats;
@@ -45,40 +45,43 @@ impl Trial<'_> {
         let size = size.ok_or_else(|| Failure::Doubt(Reason::Unsupported("no possible subgroup size".into())))?;
         let numbers = Numbers::new(self.seed, self.dictionary, settings.fast_math);
         let world = &mut World::new(numbers, settings, programs[0], self.spec_constants);
-        let layout = Layout::new(programs[0], entries[0].model, world).map_err(first_stops)?;
+        let layout = &Layout::new(programs[0], entries[0].model, size, world).map_err(first_stops)?;
         let uses = programs[0].uses | programs[1].uses;
-        let launch = Launch::new(&layout, entries[0], uses, size, &world.numbers).map_err(first_stops)?;
-        let run = |side: usize, layout: &Layout, jitter, limit, world: &mut World, trace: &mut Trace| {
-            let floats = Floats { jitter, ..self.floats(side, layout) };
-            machine::run((programs[side], entries[side]), layout, &launch, floats, limit, world, trace)
+        let launch = &Launch::new(layout, entries[0], uses, size, &world.numbers).map_err(first_stops)?;
+        let views = Views::plan(settings, programs.map(|program| &program.module), entries[0].model, self.seed);
+        let run = |side: usize, layout, step_limit| {
+            let (floats, views) = (self.floats(side, layout), views.map(|views| views[side]));
+            Run { program: programs[side], entry: entries[side], layout, launch, floats, views, step_limit }
         };
-        run(0, &layout, None, settings.step_limit, world, first).map_err(first_stops)?;
+        let original = run(0, layout, settings.step_limit);
+        original.execute(world, first).map_err(first_stops)?;
         if first.has_late_race {
             return Err(first_stops(Stop::Undefined("has a data race")));
         }
-        let limit = settings.step_limit.saturating_add(first.steps.saturating_mul(SLOWDOWN));
-        let outcome = self.second_layout(world, &launch).and_then(|layout| {
-            run(1, &layout, None, limit, world, second).map_err(|stop| self.second_stops(stop))?;
-            self.check_behaviour(first, second)
-        });
-        let mut refinement = match outcome {
-            Ok(()) => Refinement::check(first, second, world, settings.fast_math),
-            Err(failure) => return Err(excuse(failure, first, second)),
-        };
-        for jitter in (0..JITTERS).filter(|_| settings.fast_math) {
-            if refinement.mismatches.is_empty() {
-                break;
+
+        let other_layout = self.second_layout(size, launch, world)?;
+        let other = run(1, &other_layout, settings.step_limit.saturating_add(first.steps.saturating_mul(SLOWDOWN)));
+        let outcome = other.execute(world, second);
+        let failure = match outcome.and_then(|()| check_behaviour(first, second)) {
+            // It computes every view, and the first module has been run for only one.
+            Err(stop @ Stop::Undefined(_)) if other.views.is_some_and(|views| views.is_lowered) => first_stops(stop),
+            Err(stop) => self.second_stops(stop),
+            Ok(()) => {
+                let mut refinement = Refinement::check(first, second, world, settings.fast_math);
+                if settings.fast_math {
+                    drop_unstable(&mut refinement.mismatches, original, first, world).map_err(first_stops)?;
+                }
+                let Some(mismatch) = refinement.mismatches.first() else { return Ok(refinement.values) };
+                let (output, values) = mismatch.describe(world);
+                self.differs(output, values)
             }
-            let mut jittered = Trace::new(0);
-            run(0, &layout, Some(jitter), limit, world, &mut jittered).map_err(first_stops)?;
-            let unstable = Refinement::check(first, &mut jittered, world, true).mismatches;
-            let unstable: FxHashSet<_> = unstable.iter().map(|mismatch| mismatch.output).collect();
-            refinement.mismatches.retain(|mismatch| !unstable.contains(&mismatch.output));
-        }
-        match refinement.mismatches.first().map(|mismatch: &Mismatch| mismatch.describe(world)) {
-            Some((output, values)) => Err(excuse(self.differs(output, values), first, second)),
-            None => Ok(refinement.values),
-        }
+        };
+        let is_unordered = first.has_unordered_atomics || second.has_unordered_atomics;
+        Err(if is_unordered && matches!(failure, Failure::Differs(_)) {
+            Failure::Doubt(Reason::OrderOfAtomics)
+        } else {
+            failure
+        })
     }
 
     fn floats(&self, side: usize, layout: &Layout) -> Floats {
@@ -90,25 +93,15 @@ impl Trial<'_> {
         Floats { is_fast: self.settings.fast_math, flushed_widths, jitter: None }
     }
 
-    fn second_layout(&self, world: &mut World, launch: &Launch) -> Result<Layout<'_>, Failure> {
+    fn second_layout(&self, subgroup_size: usize, launch: &Launch, world: &mut World) -> Result<Layout<'_>, Failure> {
         let stops = |stop| self.second_stops(stop);
-        let layout = Layout::new(self.programs[1], self.entries[1].model, world).map_err(stops)?;
+        let layout = Layout::new(self.programs[1], self.entries[1].model, subgroup_size, world).map_err(stops)?;
         let sizes = [launch.workgroup, Launch::workgroup_size(&layout, self.entries[1]).map_err(stops)?];
-        match sizes[0] == sizes[1] {
-            true => Ok(layout),
-            false => {
-                Err(self
-                    .differs("the workgroup size".into(), sizes.map(|size| format!("{:?}", size.unwrap_or_default()))))
-            }
+        if sizes[0] != sizes[1] {
+            let sizes = sizes.map(|size| format!("{:?}", size.unwrap_or_default()));
+            return Err(self.differs("the workgroup size".into(), sizes));
         }
-    }
-
-    /// The second module may have undefined behaviour only where the first has.
-    fn check_behaviour(&self, first: &Trace, second: &Trace) -> Result<(), Failure> {
-        let is_new = |lost: &&(usize, _)| first.lost.iter().all(|excused| excused.0 != lost.0);
-        let hazard = second.hazard.filter(|_| first.hazard.is_none() && first.lost.is_empty());
-        let cause = second.lost.iter().find(is_new).map(|&(_, cause)| cause).or(hazard);
-        cause.map_or(Ok(()), |cause| Err(self.second_stops(Stop::Undefined(cause))))
+        Ok(layout)
     }
 
     fn second_stops(&self, stop: Stop) -> Failure {
@@ -132,11 +125,25 @@ fn first_stops(stop: Stop) -> Failure {
     if matches!(stop, Stop::Unsupported(_)) { Failure::Doubt(stop.into()) } else { Failure::Void(stop.into()) }
 }
 
-fn excuse(failure: Failure, first: &Trace, second: &Trace) -> Failure {
-    match failure {
-        Failure::Differs(_) if first.has_unordered_atomics || second.has_unordered_atomics => {
-            Failure::Doubt(Reason::OrderOfAtomics)
+/// The second module may have undefined behaviour only where the first has.
+fn check_behaviour(first: &Trace, second: &Trace) -> Result<(), Stop> {
+    let is_new = |lost: &&(usize, _)| first.lost.iter().all(|excused| excused.0 != lost.0);
+    let hazard = second.hazard.filter(|_| first.hazard.is_none() && first.lost.is_empty());
+    let cause = second.lost.iter().find(is_new).map(|&(_, cause)| cause).or(hazard);
+    cause.map_or(Ok(()), |cause| Err(Stop::Undefined(cause)))
+}
+
+/// Drops the outputs that leave the tolerance when the first module merely rounds differently, as after a `floor`.
+fn drop_unstable(mismatches: &mut Vec<Mismatch>, run: Run, first: &mut Trace, world: &mut World) -> Result<(), Stop> {
+    for jitter in 0..JITTERS {
+        if mismatches.is_empty() {
+            break;
         }
-        failure => failure,
+        let mut jittered = Trace::new(0);
+        Run { floats: Floats { jitter: Some(jitter), ..run.floats }, ..run }.execute(world, &mut jittered)?;
+        let unstable = Refinement::check(first, &mut jittered, world, true).mismatches;
+        let unstable: FxHashSet<_> = unstable.iter().map(|mismatch| mismatch.output).collect();
+        mismatches.retain(|mismatch| !unstable.contains(&mismatch.output));
     }
+    Ok(())
 }

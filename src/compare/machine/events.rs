@@ -3,9 +3,9 @@
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use spirv::{BuiltIn, Op as Core};
+use spirv::{BuiltIn, Decoration, Op as Core, StorageClass};
 
-use super::{Key, Machine, What};
+use super::{Machine, What};
 use crate::compare::Stop;
 use crate::compare::addressing::Stored;
 use crate::compare::program::AMD_BALLOT_SET;
@@ -58,25 +58,34 @@ impl Machine<'_, '_> {
                 }
                 Ok(())
             }
-            Core::TraceRayKHR | Core::TraceRayMotionNV | Core::ExecuteCallableKHR => self.call_shader(step),
+            Core::TraceRayKHR | Core::TraceRayMotionNV | Core::ExecuteCallableKHR => {
+                self.call_shader(step, step.operands.last().copied())
+            }
+            Core::TraceNV => self.call_shader(step, self.payload_at(step, StorageClass::RayPayloadKHR)),
+            Core::ExecuteCallableNV => self.call_shader(step, self.payload_at(step, StorageClass::CallableDataKHR)),
             _ => Err(step.unsupported()),
         }
     }
 
-    /// Notes the payload, which is the last operand, and puts a function of the other operands in its place.
-    fn call_shader(&mut self, step: &Step) -> Result<(), Stop> {
-        let last = step.operands.len() - 1;
-        let target = self.target(step, last)?;
+    /// The variable whose Location is the last operand.
+    fn payload_at(&self, step: &Step, class: StorageClass) -> Option<Value> {
+        let (module, location) = (self.module, self.module.constant_int(*step.operands.last()?)?);
+        let mut payloads = module.roots.iter().copied().filter(|&root| module.storage_class(root) == Some(class));
+        payloads.find(|&root| module.decoration_number(root, Decoration::Location).map(u64::from) == Some(location))
+    }
+
+    /// Notes the payload, and puts a function of the other operands in its place.
+    fn call_shader(&mut self, step: &Step, payload: Option<Value>) -> Result<(), Stop> {
+        let target = self.target(step, payload)?;
         let leaves =
-            self.layout.pointee(step.operands[last]).map(|payload| self.layout.leaves(payload)).unwrap_or_default();
+            payload.and_then(|payload| self.layout.pointee(payload)).map(|payload| self.layout.leaves(payload));
+        let pointer = payload.map(|payload| self.layout.reg(payload)).unwrap_or_default();
         for (lane, event, digest) in self.record_event(step)? {
-            let (address, mut cells) = (self.group.registers.get(lane, step.arg(last), 0), Vec::new());
+            let (address, mut cells) = (self.group.registers.get(lane, pointer, 0), Vec::new());
             self.load(lane, &target, address, &mut cells);
             self.charge(4 * cells.len() as u64)?;
-            for (index, (&(_, format), cell)) in leaves.iter().zip(&mut cells).enumerate() {
-                let key =
-                    Key { invocation: self.group.first + lane, event: Some(event), what: What::Payload(index as u32) };
-                self.trace.observations.push((key, format, *cell));
+            for (index, (&(_, format), cell)) in leaves.iter().flatten().zip(&mut cells).enumerate() {
+                self.observe(lane, Some(event), What::Payload(index as u32), format, *cell);
                 *cell = digest.map(|digest| digest.result(index, format));
             }
             self.store(lane, &target, address, &cells)?;
@@ -95,8 +104,7 @@ impl Machine<'_, '_> {
             self.charge(4 + 4 * scalars.len() as u64)?;
             let mut digest = Some(self.start_digest(step));
             for (index, (format, cell)) in (0..).zip(scalars) {
-                let key = Key { invocation: self.group.first + lane, event: Some(event), what: What::Operand(index) };
-                self.trace.observations.push((key, format, cell));
+                self.observe(lane, Some(event), What::Operand(index), format, cell);
                 digest = digest.zip(cell).map(|(digest, bits)| digest.with(format, bits));
             }
             recorded.push((lane, event, digest));

@@ -13,23 +13,23 @@ use crate::compare::program::Program;
 use crate::compare::values::{Cell, Mask, Reg, Registers};
 use crate::compare::world::{Place, fraction, scramble};
 use crate::fold::eval::{from_f64, to_f64};
-use crate::ir::{EntryPoint, Func, Kind, Op, Shape, Type, Value};
+use crate::ir::{EntryPoint, Func, Kind, Op, Scalar, Shape, Type, Value};
 
 /// How much a float input varies across a quad whose inputs are smooth, as a part of its size.
 const SMOOTH_VARIATION: f64 = 1.0 / 64.0;
 
 /// One scalar of an input or output.
 #[derive(Clone, Copy)]
-struct Port {
-    place: Place,
-    index: u32,
-    reg: Reg,
+pub struct Port {
+    pub place: Place,
+    pub index: u32,
+    pub reg: Reg,
 }
 
 #[derive(Default)]
 pub struct Ports {
-    inputs: Vec<Port>,
-    outputs: Vec<Port>,
+    pub inputs: Vec<Port>,
+    pub outputs: Vec<Port>,
 }
 
 impl Ports {
@@ -90,12 +90,9 @@ impl Machine<'_, '_> {
                 self.group.registers.set(lane, port.reg, 0, Some(bits));
             }
         }
-        let numbers = self.world.numbers;
+        self.group.helpers = self.launch.helpers.and(present);
         self.set_built_in(BuiltIn::HelperInvocation, present, Some(0));
-        if self.layout.stage == ExecutionModel::Fragment && numbers.has_helpers() {
-            self.group.helpers = present.filter(|&lane| numbers.random(scramble(7, lane as u64)) % 4 == 0).collect();
-            self.set_built_in(BuiltIn::HelperInvocation, self.group.helpers, Some(1));
-        }
+        self.set_built_in(BuiltIn::HelperInvocation, self.group.helpers, Some(1));
         self.enter(entry, present, Reg::default())
     }
 
@@ -103,6 +100,7 @@ impl Machine<'_, '_> {
         let (numbers, format, axis) = (&self.world.numbers, port.reg.format, port.index as usize);
         let built_in = if let Place::BuiltIn(number) = port.place { BuiltIn::from_u32(number) } else { None };
         let placed = match built_in {
+            Some(BuiltIn::ViewIndex) => self.view.map(|view| view as u64),
             Some(BuiltIn::FragCoord) => Launch::frag_coord(axis, invocation, numbers).map(|at| from_f64(format, at)),
             _ => built_in.and_then(|built_in| self.launch.built_in(built_in, axis, invocation, numbers)),
         };
@@ -162,16 +160,18 @@ impl Machine<'_, '_> {
         }
     }
 
+    pub(super) fn observe(&mut self, lane: usize, event: Option<u32>, what: What, format: Scalar, cell: Cell) {
+        self.trace.observations.push((Key { invocation: self.group.first + lane, event, what }, format, cell));
+    }
+
     pub(super) fn record(&mut self, lane: usize, event: Option<u32>, what: What, number: u64) {
-        let key = Key { invocation: self.group.first + lane, event, what };
-        self.trace.observations.push((key, Reg::default().format, Some(number)));
+        self.observe(lane, event, what, Reg::default().format, Some(number));
     }
 
     pub(super) fn record_outputs(&mut self, lane: usize, event: Option<u32>) -> Result<(), Stop> {
         self.charge(4 * self.ports.outputs.len() as u64)?;
-        for port in &self.ports.outputs {
-            let key = Key { invocation: self.group.first + lane, event, what: What::Output(port.place, port.index) };
-            self.trace.observations.push((key, port.reg.format, self.group.registers.get(lane, port.reg, 0)));
+        for &Port { place, index, reg } in &self.ports.outputs {
+            self.observe(lane, event, What::Output(place, index), reg.format, self.group.registers.get(lane, reg, 0));
         }
         Ok(())
     }

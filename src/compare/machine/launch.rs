@@ -26,6 +26,8 @@ pub struct Launch {
     pub workgroup: Option<[usize; 3]>,
     /// The indices of the invocations that run: whole subgroups.
     pub running: Range<usize>,
+    /// The lanes of each subgroup that start as helper invocations.
+    pub helpers: Mask,
     /// Whether each four lanes of a compute shader are a square of local ids.
     has_square_quads: bool,
 }
@@ -40,24 +42,35 @@ impl Launch {
         numbers: &Numbers,
     ) -> Result<Self, Stop> {
         let workgroup = Self::workgroup_size(layout, entry)?;
-        if !uses.intersects(Uses::SUBGROUPS | Uses::QUADS) && uses.contains(Uses::ATOMICS) {
+        let is_fragment = entry.model == ExecutionModel::Fragment;
+        let needs_all = uses.contains(Uses::BARRIERS) || layout.shares_outputs();
+        // An invocation that runs alone has no races, and no other can spoil the run with undefined behaviour.
+        let is_alone = numbers.runs_alone() && !needs_all && !uses.contains(Uses::SUBGROUPS);
+        subgroup_size = match uses {
+            _ if uses.contains(Uses::SUBGROUPS) => subgroup_size,
+            _ if uses.contains(Uses::QUADS) && is_alone => 4,
             // One at a time, the order of atomics does not depend on the shape of the control flow.
-            subgroup_size = 1;
-        } else if !uses.contains(Uses::SUBGROUPS) {
-            subgroup_size = if uses.contains(Uses::BARRIERS) { 128 } else { SAMPLED_INVOCATIONS };
-        }
-        let sample = subgroup_size.max(SAMPLED_INVOCATIONS);
+            _ if !uses.contains(Uses::QUADS) && (is_alone || uses.contains(Uses::ATOMICS)) => 1,
+            _ if needs_all => 128,
+            _ => SAMPLED_INVOCATIONS,
+        };
+        let sample = if is_alone { subgroup_size } else { subgroup_size.max(SAMPLED_INVOCATIONS) };
         let running = match workgroup.map(|size| size.iter().product::<usize>()) {
             None => 0..sample,
-            Some(all) if uses.contains(Uses::BARRIERS) || layout.shares_outputs() => 0..all,
+            Some(all) if needs_all => 0..all,
             Some(all) => {
                 // The first invocation often has work of its own.
                 let first = (numbers.random(1) as usize % (2 * all)).saturating_sub(all) / sample * sample;
                 first..all.min(first + sample)
             }
         };
+        let is_helper = |&lane: &usize| match is_alone {
+            true => lane > 0,
+            false => numbers.has_helpers() && subgroup_size > 1 && numbers.random(scramble(7, lane as u64)) >> 62 == 0,
+        };
+        let helpers = Mask::below(subgroup_size).filter(|lane| is_fragment && is_helper(lane)).collect();
         let has_square_quads = modes(layout, entry).any(|mode| mode.mode == Mode::DerivativeGroupQuadsKHR as u32);
-        Ok(Self { subgroup_size, workgroup, running, has_square_quads })
+        Ok(Self { subgroup_size, workgroup, running, helpers, has_square_quads })
     }
 
     pub fn workgroup_size(layout: &Layout, entry: &EntryPoint) -> Result<Option<[usize; 3]>, Stop> {

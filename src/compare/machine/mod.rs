@@ -1,29 +1,32 @@
 //! The interpreter: runs one workgroup, or one subgroup of another stage, with the lanes of each subgroup in lockstep.
 
 mod atomics;
+mod dispatch;
 mod events;
 mod flow;
 mod images;
 mod interface;
 mod launch;
+mod matrices;
 mod memory;
 mod pointers;
 mod ray_queries;
 mod subgroups;
 mod swizzles;
 mod trace;
+mod views;
 
 pub use launch::{Launch, modes};
 pub use trace::{Ending, Key, Trace, What};
-
-use spirv::{Op as Core, Scope};
+pub use views::Views;
 
 use super::Stop;
 use super::layout::{Layout, MAX_CELLS};
 use super::program::{Program, Uses};
-use super::values::{self, Floats, Mask, Registers, Step};
-use super::world::{Digest, World};
-use crate::ir::{Effect, EntryPoint, Module, Op};
+use super::values::{Floats, Mask, Registers};
+use super::world::World;
+use crate::ir::{EntryPoint, Func, Module};
+use interface::Ports;
 
 /// What it costs, in steps, to track another page of shared memory. This is what bounds that memory.
 const PAGE_STEPS: u64 = 16;
@@ -33,9 +36,11 @@ struct Machine<'a, 'w> {
     module: &'a Module,
     layout: &'a Layout<'a>,
     launch: &'a Launch,
-    ports: &'a interface::Ports,
+    ports: &'a Ports,
     world: &'a mut World<'w>,
     floats: Floats,
+    /// The value of `ViewIndex`, if the views are known.
+    view: Option<usize>,
     /// The subgroup that is running.
     group: Subgroup,
     trace: &'a mut Trace,
@@ -62,57 +67,70 @@ struct Subgroup {
     event_counts: Vec<u32>,
 }
 
-/// Runs an entry point, and notes in `trace` what it does.
-pub fn run(
-    (program, entry): (&Program, &EntryPoint),
-    layout: &Layout,
-    launch: &Launch,
-    floats: Floats,
-    step_limit: u64,
-    world: &mut World,
-    trace: &mut Trace,
-) -> Result<(), Stop> {
-    let (module, ports) = (&program.module, &interface::Ports::new(program, entry, layout));
-    let (group, time, workgroup_barrier) = (Subgroup::default(), 1, 1);
-    let mut machine = Machine {
-        program,
-        module,
-        layout,
-        launch,
-        ports,
-        world,
-        floats,
-        group,
-        trace,
-        step_limit,
-        time,
-        workgroup_barrier,
-    };
-    let (mut waiting, mut cells) = (Vec::new(), 0);
-    for first in launch.running.clone().step_by(launch.subgroup_size) {
-        let lanes = launch.subgroup_size.min(launch.running.end - first);
-        let own_cells = u64::from(layout.template.all().len) * lanes as u64;
-        if cells + own_cells > MAX_CELLS {
-            return Err(Stop::TooLarge);
-        }
-        machine.charge(own_cells / 16)?;
-        machine.start_subgroup(first, lanes, module.entry_function(entry.function))?;
-        if machine.run_to_barrier(&mut waiting)? {
-            cells += own_cells;
-        }
+/// An entry point that is ready to run.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub program: &'a Program,
+    pub entry: &'a EntryPoint,
+    pub layout: &'a Layout<'a>,
+    pub launch: &'a Launch,
+    pub floats: Floats,
+    pub views: Option<Views<'a>>,
+    pub step_limit: u64,
+}
+
+impl Run<'_> {
+    /// Runs it, and notes in `trace` what it does.
+    pub fn execute(self, world: &mut World, trace: &mut Trace) -> Result<(), Stop> {
+        let Self { program, entry, layout, launch, floats, views, step_limit } = self;
+        let mut ports = Ports::new(program, entry, layout);
+        views.inspect(|views| views.rename(&mut ports, entry.model));
+        let mut machine = Machine {
+            program,
+            module: &program.module,
+            layout,
+            launch,
+            ports: &ports,
+            world,
+            floats,
+            view: views.map(|views| views.running),
+            group: Subgroup::default(),
+            trace,
+            step_limit,
+            time: 1,
+            workgroup_barrier: 1,
+        };
+        machine.run_workgroup(program.module.entry_function(entry.function))
     }
-    while !waiting.is_empty() {
-        machine.time += 1;
-        machine.workgroup_barrier = machine.time;
-        for group in std::mem::take(&mut waiting) {
-            machine.group = group;
-            machine.run_to_barrier(&mut waiting)?;
-        }
-    }
-    Ok(())
 }
 
 impl Machine<'_, '_> {
+    /// Runs one subgroup after another, each as far as the next barrier.
+    fn run_workgroup(&mut self, entry: Func) -> Result<(), Stop> {
+        let (launch, mut waiting, mut held) = (self.launch, Vec::new(), 0);
+        for first in launch.running.clone().step_by(launch.subgroup_size) {
+            let lanes = launch.subgroup_size.min(launch.running.end - first);
+            let cells = u64::from(self.layout.template.all().len) * lanes as u64;
+            if held + cells > MAX_CELLS {
+                return Err(Stop::TooLarge);
+            }
+            self.charge(cells / 8)?;
+            self.start_subgroup(first, lanes, entry)?;
+            if self.run_to_barrier(&mut waiting)? {
+                held += cells;
+            }
+        }
+        while !waiting.is_empty() {
+            self.time += 1;
+            self.workgroup_barrier = self.time;
+            for group in std::mem::take(&mut waiting) {
+                self.group = group;
+                self.run_to_barrier(&mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs the current subgroup. Says whether it has stopped at a barrier, and so has joined `waiting`.
     fn run_to_barrier(&mut self, waiting: &mut Vec<Subgroup>) -> Result<bool, Stop> {
         let is_waiting = self.resume()?;
@@ -129,77 +147,6 @@ impl Machine<'_, '_> {
         self.trace.steps = self.trace.steps.saturating_add(steps);
         let spent = self.trace.steps.saturating_add(self.trace.memory.page_count() as u64 * PAGE_STEPS);
         if spent > self.step_limit { Err(Stop::StepLimit) } else { Ok(()) }
-    }
-
-    /// Runs any instruction but a call, a workgroup barrier or a terminator.
-    fn execute(&mut self, step: &Step) -> Result<(), Stop> {
-        match step.op {
-            Op::Load | Op::Store | Op::CopyMemory | Op::Modf | Op::Frexp => return self.access(step),
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => return self.access_chain(step),
-            Op::ArrayLength => self.array_length(step),
-            Op::ImageTexelPointer => self.texel_pointer(step),
-            Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
-                self.query_image(step);
-            }
-            Op::ImageQueryLod | Op::ImageSparseTexelsResident => return self.read_image(step),
-            Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => self.interpolate(step),
-            Op::ControlBarrier
-            | Op::MemoryBarrier
-            | Op::BeginInvocationInterlockEXT
-            | Op::EndInvocationInterlockEXT => {
-                self.time += 1;
-                self.group.barrier = self.time;
-            }
-            Op::DemoteToHelperInvocation => self.demote(step.mask),
-            Op::IsHelperInvocationEXT => {
-                let helpers = self.group.helpers;
-                step.fill(&mut self.group.registers, |lane, _| Some(helpers.contains(lane.index).into()));
-            }
-            // The clock stands still, as reads that nothing uses may be dropped.
-            Op::ReadClockKHR => {
-                let clock = Digest::new(self.world.numbers.random(0));
-                step.fill(&mut self.group.registers, |_, index| Some(clock.result(index, step.result.format)));
-            }
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return self.extended(step),
-            op if op.effect() == Effect::Derivative => self.derivative(step),
-            op => return self.execute_by_effect(step, op.effect()),
-        }
-        Ok(())
-    }
-
-    fn execute_by_effect(&mut self, step: &Step, effect: Effect) -> Result<(), Stop> {
-        match effect {
-            Effect::Pure | Effect::Guarded => {
-                if effect == Effect::Guarded {
-                    self.check_divisor(step);
-                }
-                values::evaluate(self.layout, self.floats, step, &mut self.group.registers)
-            }
-            Effect::Subgroup => self.subgroup_operation(step),
-            Effect::ImageRead | Effect::ImplicitSample => self.read_image(step),
-            Effect::ImageWrite => self.write_image(step),
-            Effect::Synchronizes => self.atomic(step),
-            Effect::QueryRead | Effect::QueryUpdate => self.ray_query(step),
-            _ if step.core_op() == Some(Core::AssumeTrueKHR) => Ok(()),
-            _ if step.core_op() == Some(Core::ExpectKHR) => {
-                self.group.registers.copy(step.mask, step.arg(0), step.result);
-                Ok(())
-            }
-            _ => self.event(step),
-        }
-    }
-
-    fn check_divisor(&mut self, step: &Step) {
-        let divisor = step.arg(1);
-        let may_be_zero =
-            |lane| divisor.indices().any(|at| self.group.registers.get(lane, divisor, at).unwrap_or(0) == 0);
-        if matches!(step.op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod) && { step.mask }.any(may_be_zero) {
-            self.trace.hazard.get_or_insert("divides by zero");
-        }
-    }
-
-    fn is_workgroup_barrier(&self, step: &Step) -> bool {
-        step.op == Op::ControlBarrier && self.layout.template.get(0, step.arg(0), 0) != Some(Scope::Subgroup as u64)
     }
 
     /// Gives up on some lanes, whose behaviour is undefined from here on; and on the run, if they could affect others.

@@ -29,6 +29,13 @@ pub enum Target {
     },
 }
 
+impl Target {
+    /// One scalar in shared memory.
+    pub fn scalar(format: Scalar) -> Self {
+        Self::Shared { leaves: vec![(0, format)], is_read_only: false }
+    }
+}
+
 impl Machine<'_, '_> {
     pub(super) fn access_chain(&mut self, step: &Step) -> Result<(), Stop> {
         let (module, layout, base) = (self.module, self.layout, step.operands[0]);
@@ -38,11 +45,7 @@ impl Machine<'_, '_> {
         let mut terms = SmallVec::<[(Reg, u64, u64); 4]>::new();
         let mut indices = step.operands.iter().zip(&step.args).skip(1);
         if step.op == Op::PtrAccessChain {
-            let stride = module.decoration_number(module.declaration(module.ty(base)), Decoration::ArrayStride);
-            let stride = stride.filter(|_| stored.addressing == Addressing::Explicit);
-            terms.extend(
-                indices.next().map(|(_, &reg)| (reg, stride.map_or(stored.stride(layout), u64::from), u64::MAX)),
-            );
+            terms.extend(indices.next().map(|(_, &reg)| (reg, self.pointer_stride(base, stored), u64::MAX)));
         }
         for (&index, &reg) in indices {
             if module.shape(stored.ty) == Shape::Struct {
@@ -65,6 +68,22 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
+    fn pointer_stride(&self, pointer: Value, stored: Stored) -> u64 {
+        let stride =
+            self.module.decoration_number(self.module.declaration(self.module.ty(pointer)), Decoration::ArrayStride);
+        stride.filter(|_| stored.addressing == Addressing::Explicit).map_or(stored.stride(self.layout), u64::from)
+    }
+
+    pub(super) fn pointer_difference(&mut self, step: &Step) -> Result<(), Stop> {
+        let stored = self.layout.pointee(step.operands[0]).ok_or_else(|| step.unsupported())?;
+        let stride = self.pointer_stride(step.operands[0], stored) as i64;
+        step.fill(&mut self.group.registers, |lane, _| {
+            let distance = lane.get(step.arg(0), 0)?.wrapping_sub(lane.get(step.arg(1), 0)?) as i64;
+            Some(distance.checked_div(stride)? as u64 & step.result.format.mask())
+        });
+        Ok(())
+    }
+
     pub(super) fn array_length(&mut self, step: &Step) {
         let numbers = self.world.numbers;
         step.fill(&mut self.group.registers, |lane, _| {
@@ -75,8 +94,9 @@ impl Machine<'_, '_> {
     /// Runs an instruction that reads or writes through a pointer.
     pub(super) fn access(&mut self, step: &Step) -> Result<(), Stop> {
         let ([first, second], mut cells) = (step.first_args(), Vec::new());
-        let target = self.target(step, usize::from(matches!(step.op, Op::Modf | Op::Frexp)))?;
-        let source = if step.op == Op::CopyMemory { Some(self.target(step, 1)?) } else { None };
+        let pointer = |operand: usize| step.operands.get(operand).copied();
+        let target = self.target(step, pointer(matches!(step.op, Op::Modf | Op::Frexp).into()))?;
+        let source = if step.op == Op::CopyMemory { Some(self.target(step, pointer(1))?) } else { None };
         for lane in step.mask {
             cells.clear();
             let registers = &mut self.group.registers;
@@ -108,11 +128,10 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    /// What one operand of an instruction points to.
-    pub(super) fn target(&mut self, step: &Step, operand: usize) -> Result<Target, Stop> {
-        let pointer = step.operands.get(operand).copied();
-        let (pointer, stored) =
-            pointer.zip(pointer.and_then(|p| self.layout.pointee(p))).ok_or_else(|| step.unsupported())?;
+    /// What a pointer that an instruction uses points to.
+    pub(super) fn target(&mut self, step: &Step, pointer: Option<Value>) -> Result<Target, Stop> {
+        let stored = pointer.and_then(|pointer| self.layout.pointee(pointer));
+        let (pointer, stored) = pointer.zip(stored).ok_or_else(|| step.unsupported())?;
         let len = self.layout.size(stored.ty);
         if len > MAX_CELLS {
             return Err(Stop::TooLarge);

@@ -6,9 +6,13 @@ use crate::ir::{Op, Shape};
 
 /// Runs the instruction, if it is one of these.
 pub(super) fn evaluate(layout: &Layout, step: &Step, registers: &mut Registers) -> Option<()> {
-    let ([a, b, c], result, mask) = (step.first_args(), step.result, step.mask);
+    let ([a, b, c], result, mask, module) = (step.first_args(), step.result, step.mask, layout.module);
     let size = |reg: Reg| reg.len as usize;
+    let is_cooperative = || module.op(module.declaration(module.ty(step.inst))) == Op::TypeCooperativeMatrixKHR;
     match step.op {
+        Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite if is_cooperative() => {
+            step.fill(registers, |lane, _| lane.get(a, 0));
+        }
         Op::CopyObject | Op::CopyLogical | Op::Image | Op::ConvertPtrToU | Op::ConvertUToPtr => {
             registers.copy(mask, a, result);
         }
@@ -31,7 +35,7 @@ pub(super) fn evaluate(layout: &Layout, step: &Step, registers: &mut Registers) 
         }
         Op::VectorShuffle => {
             for (index, &selector) in (0..).zip(step.operands.get(2..)?) {
-                let selector = u64::from(layout.module.literal_value(selector));
+                let selector = u64::from(module.literal_value(selector));
                 let from = selector.checked_sub(a.len.into()).map_or(a.part(selector, 1), |at| b.part(at, 1));
                 registers.copy(mask, from, result.part(index, 1));
             }

@@ -62,6 +62,8 @@ pub(super) fn evaluate(layout: &Layout, floats: Floats, step: &Step, registers: 
     };
     let (no_signed_wrap, no_unsigned_wrap) =
         (is_decorated(Decoration::NoSignedWrap), is_decorated(Decoration::NoUnsignedWrap));
+    let is_rounded = matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Fma | Op::FMix | Op::Pow);
+    let floats = Floats { jitter: floats.jitter.filter(|_| is_rounded), ..floats };
     let regs = &step.args[..step.args.len().min(4)];
     step.fill(registers, |lane, index| {
         let mut args = [0; 4];

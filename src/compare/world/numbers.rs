@@ -57,6 +57,8 @@ impl Dictionary {
 enum Flavour {
     Positive,
     Signed,
+    /// Positive, with powers of two for integers: the sizes and strides that compute kernels expect.
+    Sizes,
     /// Numbers of many sizes, and the module's own constants.
     Mixed,
     /// Signed zeros, denormals, infinities, NaNs, and integers about to wrap.
@@ -75,7 +77,7 @@ impl<'a> Numbers<'a> {
     pub fn new(seed: u64, dictionary: &'a Dictionary, is_fast_math: bool) -> Self {
         use Flavour::*;
         // Seven, so that every flavour meets every subgroup size.
-        let flavour = [Signed, Positive, Mixed, Edges, Positive, Signed, Mixed][(seed % 7) as usize];
+        let flavour = [Signed, Positive, Mixed, Edges, Sizes, Positive, Mixed][(seed % 7) as usize];
         Self { seed, flavour, dictionary, is_fast_math }
     }
 
@@ -98,6 +100,11 @@ impl<'a> Numbers<'a> {
     /// Whether the lanes of a quad have nearly the same inputs, so that they mostly branch alike.
     pub fn has_smooth_quads(&self) -> bool {
         self.seed % 3 != 1
+    }
+
+    /// Whether a single invocation runs, where the shader allows that.
+    pub fn runs_alone(&self) -> bool {
+        self.seed % 9 == 4
     }
 
     /// Whether some fragment invocations start as helpers.
@@ -126,6 +133,8 @@ impl<'a> Numbers<'a> {
             (Flavour::Edges, 1 | 2) => random,
             // Narrow integers are data, and hardly ever an index or a count.
             _ if format.width < 32 => random,
+            (Flavour::Sizes, _) => 1 << (random % pick(&[3, 9, 5, 2, 7, 10], self.seed / 7)),
+            (Flavour::Positive, _) if self.seed % 7 > 1 => 1 + random % pick(&INT_BOUNDS, self.seed),
             _ => random % pick(&INT_BOUNDS, self.seed),
         }
     }
@@ -133,7 +142,7 @@ impl<'a> Numbers<'a> {
     fn float(&self, choice: u64, random: u64) -> f64 {
         let signed = fraction(random) * 2.0 - 1.0;
         match (self.flavour, choice % 8) {
-            (Flavour::Positive, _) => fraction(random) * pick(&[1.0, 1.0, 3.0], self.seed / 7),
+            (Flavour::Positive | Flavour::Sizes, _) => fraction(random) * pick(&[1.0, 1.0, 3.0], self.seed / 7),
             (Flavour::Mixed, 0 | 1) => pick(&self.dictionary.floats, random),
             (Flavour::Mixed, 2) => signed * 40.0,
             (Flavour::Mixed, 3) => signed / 40.0,

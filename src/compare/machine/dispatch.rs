@@ -1,0 +1,87 @@
+//! Finds the code for each instruction.
+
+use spirv::{Op as Core, Scope};
+
+use super::Machine;
+use crate::compare::Stop;
+use crate::compare::values::{self, Step};
+use crate::compare::world::Digest;
+use crate::ir::{Effect, Op};
+
+impl Machine<'_, '_> {
+    /// Runs any instruction but a call, a workgroup barrier or a terminator.
+    pub(super) fn execute(&mut self, step: &Step) -> Result<(), Stop> {
+        match step.op {
+            Op::Load | Op::Store | Op::CopyMemory | Op::Modf | Op::Frexp => return self.access(step),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => return self.access_chain(step),
+            Op::CooperativeMatrixLoadKHR
+            | Op::CooperativeMatrixStoreKHR
+            | Op::CooperativeMatrixMulAddKHR
+            | Op::CooperativeMatrixLengthKHR => return self.cooperative(step),
+            Op::ArrayLength => self.array_length(step),
+            Op::ImageTexelPointer => self.texel_pointer(step),
+            Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
+                self.query_image(step);
+            }
+            Op::ImageQueryLod | Op::ImageSparseTexelsResident => return self.read_image(step),
+            Op::InterpolateAtCentroid | Op::InterpolateAtSample | Op::InterpolateAtOffset => self.interpolate(step),
+            Op::ControlBarrier
+            | Op::MemoryBarrier
+            | Op::BeginInvocationInterlockEXT
+            | Op::EndInvocationInterlockEXT => {
+                self.time += 1;
+                self.group.barrier = self.time;
+            }
+            Op::DemoteToHelperInvocation => self.demote(step.mask),
+            Op::IsHelperInvocationEXT => {
+                let helpers = self.group.helpers;
+                step.fill(&mut self.group.registers, |lane, _| Some(helpers.contains(lane.index).into()));
+            }
+            // The clock stands still, as reads that nothing uses may be dropped.
+            Op::ReadClockKHR => {
+                let clock = Digest::new(self.world.numbers.random(0));
+                step.fill(&mut self.group.registers, |_, index| Some(clock.result(index, step.result.format)));
+            }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => return self.extended(step),
+            op if op.effect() == Effect::Derivative => self.derivative(step),
+            op => return self.execute_by_effect(step, op.effect()),
+        }
+        Ok(())
+    }
+
+    fn execute_by_effect(&mut self, step: &Step, effect: Effect) -> Result<(), Stop> {
+        match effect {
+            Effect::Pure | Effect::Guarded => {
+                if effect == Effect::Guarded {
+                    self.check_divisor(step);
+                }
+                values::evaluate(self.layout, self.floats, step, &mut self.group.registers)
+            }
+            Effect::Subgroup => self.subgroup_operation(step),
+            Effect::ImageRead | Effect::ImplicitSample => self.read_image(step),
+            Effect::ImageWrite => self.write_image(step),
+            Effect::Synchronizes => self.atomic(step),
+            Effect::QueryRead | Effect::QueryUpdate => self.ray_query(step),
+            _ if step.core_op() == Some(Core::AssumeTrueKHR) => Ok(()),
+            _ if step.core_op() == Some(Core::ExpectKHR) => {
+                self.group.registers.copy(step.mask, step.arg(0), step.result);
+                Ok(())
+            }
+            _ if step.core_op() == Some(Core::PtrDiff) => self.pointer_difference(step),
+            _ => self.event(step),
+        }
+    }
+
+    fn check_divisor(&mut self, step: &Step) {
+        let divisor = step.arg(1);
+        let may_be_zero =
+            |lane| divisor.indices().any(|at| self.group.registers.get(lane, divisor, at).unwrap_or(0) == 0);
+        if matches!(step.op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod) && { step.mask }.any(may_be_zero) {
+            self.trace.hazard.get_or_insert("divides by zero");
+        }
+    }
+
+    pub(super) fn is_workgroup_barrier(&self, step: &Step) -> bool {
+        step.op == Op::ControlBarrier && self.layout.template.get(0, step.arg(0), 0) != Some(Scope::Subgroup as u64)
+    }
+}

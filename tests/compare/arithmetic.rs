@@ -1,0 +1,83 @@
+//! Floats, undefined values, and the functions that the constant evaluator leaves to the interpreter.
+
+use super::Template;
+
+fn plain() -> Template {
+    Template::compute(8, "")
+}
+
+fn fast() -> Template {
+    plain().with(|settings| settings.fast_math = true)
+}
+
+#[test]
+fn an_undefined_value_may_be_refined_but_not_made() {
+    let (partial, whole) = ("uint v; if (n > 1) v = m; u = v;", "u = m;");
+    plain().assert_same(partial, whole);
+    assert_eq!(plain().difference(whole, partial).values[1], "undefined");
+    plain().assert_same("u = n << m;", "u = n << (m & 31);");
+    plain().difference("u = n << (m & 31);", "u = n << m;");
+}
+
+#[test]
+fn a_false_operand_hides_an_undefined_one() {
+    plain().assert_same("bool v, c = n > 1; u = uint(mix(false, v, c));", "bool v, c = n > 1; u = uint(c && v);");
+}
+
+#[test]
+fn undefined_behaviour_may_not_be_added() {
+    let difference = plain().difference("if (m != 0) u = n / m;", "uint q = n / m; if (m != 0) u = q;");
+    assert_eq!(difference.values[1], "undefined: it divides by zero");
+    let table = "uint table[2] = uint[](3, 5);";
+    plain()
+        .difference(&format!("{table} if (n < 2) u = table[n];"), &format!("{table} m = table[n]; if (n < 2) u = m;"));
+}
+
+#[test]
+fn floats_are_compared_bit_for_bit() {
+    for (exact, careless) in
+        [("x + 0.0", "x"), ("x - x", "0.0"), ("x / 3.0", "x * (1.0 / 3.0)"), ("(x + y) + 1.0", "x + (y + 1.0)")]
+    {
+        let [exact, careless] = [exact, careless].map(|expression| format!("f = {expression};"));
+        plain().with(|settings| settings.seeds = 0..42).difference(&exact, &careless);
+        fast().assert_same(&exact, &careless);
+    }
+}
+
+#[test]
+fn one_nan_is_as_good_as_another() {
+    plain().assert_same("f = uintBitsToFloat(0x7fc00000u) + x;", "f = uintBitsToFloat(0xffc00001u);");
+    plain().difference("f = uintBitsToFloat(0x7fc00000u) + x;", "f = x;");
+}
+
+#[test]
+fn fast_math_excuses_only_rounding() {
+    fast().difference("f = x / 3.0;", "f = x * 0.33;");
+    // Rounding decides which side of a whole number each quotient is on.
+    fast().assert_same("f = floor(41.0 * (n & 3) / 41.0);", "f = floor(41.0 * (n & 3) * (1.0 / 41.0));");
+}
+
+#[test]
+fn functions_agree_with_their_definitions() {
+    let operands = "vec3 a = vec3(x, y, 0.5), b = vec3(y, 0.25, -x); mat3 t = mat3(a, b, a * b) * 0.01 + mat3(1);";
+    for (function, definition) in [
+        ("dot(a, b)", "a.x * b.x + a.y * b.y + a.z * b.z"),
+        ("(t * a).y + (a * t).z", "t[0].y * a.x + t[1].y * a.y + t[2].y * a.z + dot(a, t[2])"),
+        ("(transpose(t) * outerProduct(a, b))[2].x", "dot(t[0], a) * b.z"),
+        ("determinant(t)", "dot(t[0], cross(t[1], t[2]))"),
+        ("(inverse(t) * (t * a)).y", "a.y"),
+        ("normalize(a).x + distance(a, b)", "a.x * inversesqrt(dot(a, a)) + length(a - b)"),
+        ("reflect(a, b).y + faceforward(a, a, b).x", "a.y - 2 * dot(a, b) * b.y + (dot(a, b) < 0 ? x : -x)"),
+        ("mix(x, y, 0.25) + mod(x, 0.75)", "x + (y - x) / 4 + x - 0.75 * floor(x / 0.75)"),
+        ("unpackHalf2x16(packHalf2x16(a.xy)).y", "y"),
+        ("unpackSnorm4x8(packSnorm4x8(a.xyzz)).y", "round(clamp(y, -1, 1) * 127) / 127"),
+        ("ldexp(frexp(x, e), e) + modf(y, a.z)", "x + y - trunc(y)"),
+    ] {
+        let [function, definition] = [function, definition].map(|value| format!("{operands} int e; f = {value};"));
+        fast().assert_same(&function, &definition);
+    }
+    plain().assert_same(
+        "uint carry, high, low; uaddCarry(n, m, carry); umulExtended(n, 0x10000u, high, low); u = carry + high + low;",
+        "u = uint(n + m < n) + (n >> 16) + (n << 16);",
+    );
+}
