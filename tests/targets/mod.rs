@@ -1,5 +1,6 @@
 //! The passes that depend on the target, and their remarks.
 
+mod examples;
 mod multiview;
 mod prefetch;
 mod shuffles;

@@ -7,7 +7,7 @@ use spvopt::Options;
 use super::remarks;
 use crate::support::Shader;
 
-fn views(mask: u32, per_view_locations: &[u32]) -> Options {
+pub(super) fn views(mask: u32, per_view_locations: &[u32]) -> Options {
     let mut options = Options::default();
     (options.target.view_mask, options.target.per_view_locations) = (Some(mask), per_view_locations.to_vec());
     options
