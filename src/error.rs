@@ -47,6 +47,20 @@ pub(crate) enum LoadError {
     Unsupported(String),
 }
 
+impl LoadError {
+    #[cold]
+    pub fn unsupported(why: impl Into<String>) -> Box<Self> {
+        Box::new(Self::Unsupported(why.into()))
+    }
+}
+
+impl From<Error> for Box<LoadError> {
+    #[cold]
+    fn from(error: Error) -> Self {
+        Box::new(error.into())
+    }
+}
+
 impl From<Error> for LoadError {
     fn from(error: Error) -> Self {
         Self::Rejected(error)

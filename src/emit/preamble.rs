@@ -71,11 +71,13 @@ impl Emitter<'_> {
 
     fn names(&self) -> Section {
         let mut section = Section::with_capacity(self.module.names().len() * 5);
-        let mut names: Vec<_> = self.module.names().iter().filter(|name| self.is_used(name.target)).collect();
+        let of_one_target = self.module.names().chunk_by(|a, b| a.target == b.target);
+        let mut groups = Vec::with_capacity(self.module.names().len());
+        groups.extend(of_one_target.map(|names| (self.words[names[0].target], names)).filter(|&(id, _)| id != 0));
         // In the order of the ids, so that optimizing the output again gives the same bytes.
-        names.sort_by_key(|name| self.words[name.target]);
-        for &name in names {
-            let (id, text) = (self.words[name.target], self.module.name_words(name));
+        groups.sort_unstable_by_key(|&(id, _)| id);
+        for (id, name) in groups.iter().flat_map(|&(id, names)| names.iter().map(move |&name| (id, name))) {
+            let text = self.module.name_words(name);
             match name.member {
                 Some(member) => section.write(Op::MemberName, [id, member], text),
                 None => section.write(Op::Name, [id], text),

@@ -28,6 +28,9 @@ impl Source {
 
 pub(super) fn rebuild(module: &mut Module, inst: Value) -> Option<Folded> {
     let count = width(module, inst) as usize;
+    if is_at_its_simplest(module, inst, count) {
+        return None;
+    }
     // Tracing far can find more vectors than one instruction takes, where a shorter trace does not.
     for depth in [MAX_DEPTH, 1] {
         let mut sources = [Source::default(); 4];
@@ -47,6 +50,27 @@ pub(super) fn rebuild(module: &mut Module, inst: Value) -> Option<Folded> {
         }
     }
     None
+}
+
+/// Spots the commonest cases, which need no tracing: a construct of computed parts, and a narrowing swizzle of one.
+#[inline]
+fn is_at_its_simplest(module: &Module, inst: Value, count: usize) -> bool {
+    let is_computed = |part| {
+        !matches!(
+            module.op(part),
+            Op::CompositeExtract | Op::CompositeInsert | Op::CompositeConstruct | Op::VectorShuffle
+        ) && !matches!(module.op(part), Op::Undef | Op::ConstantComposite)
+    };
+    let first = module.operand(inst, 0);
+    match module.op(inst) {
+        Op::CompositeConstruct => {
+            module.operand_count(inst) > 1 && module.op(first) != Op::Constant && module.operands(inst).all(is_computed)
+        }
+        Op::VectorShuffle => {
+            first == module.operand(inst, 1) && count < width(module, first) as usize && is_computed(first)
+        }
+        _ => false,
+    }
 }
 
 /// The number of components of a scalar or short vector; zero for anything else.

@@ -175,9 +175,12 @@ impl Module {
         (self[block].body, self.spare_body) = (old, new);
     }
 
-    /// How many instructions a block is emitted as, debug information aside.
+    /// About how many instructions a block is emitted as, debug information aside. A long one counts as several.
     pub fn block_size(&self, block: Block) -> usize {
+        const OPERANDS_PER_INST: usize = 16;
         let data = &self[block];
-        2 + data.phis.len() + self.code(block).count() + usize::from(data.merge != Merge::None)
+        let insts = data.insts().filter(|&inst| !self.op(inst).is_marker());
+        let size: usize = insts.map(|inst| 1 + self.operand_count(inst) / OPERANDS_PER_INST).sum();
+        1 + size + usize::from(data.merge != Merge::None)
     }
 }

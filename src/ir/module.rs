@@ -52,7 +52,7 @@ impl Module {
     pub fn new(preamble: Preamble, words: usize) -> Self {
         let mut module = Self {
             preamble,
-            roots: Vec::new(),
+            roots: Vec::with_capacity(16),
             live_functions: Vec::new(),
             debug: DebugInfo::default(),
             has_private_variables: false,
@@ -67,7 +67,7 @@ impl Module {
             interned: HashTable::with_capacity((words / 8).min(800)),
             types: IdMap::default(),
             decorations: DecorationTable::default(),
-            names: Names::default(),
+            names: Names::new(),
             blocks: IdMap::default(),
             functions: IdMap::default(),
             spare_body: Vec::new(),

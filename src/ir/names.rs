@@ -15,7 +15,7 @@ pub struct Name {
     end: u32,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Names {
     list: Vec<Name>,
     words: Vec<u32>,
@@ -24,6 +24,11 @@ pub(super) struct Names {
 }
 
 impl Names {
+    /// Room for the names of a typical shader.
+    pub fn new() -> Self {
+        Self { list: Vec::with_capacity(32), words: Vec::with_capacity(128), own: IdMap::new(128) }
+    }
+
     fn push(&mut self, name: Name) {
         if name.member.is_none() {
             // Two interned declarations can turn out to be one; the first name stands.

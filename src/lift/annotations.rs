@@ -25,12 +25,25 @@ impl Annotation<'_> {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Annotations<'a> {
     all: Vec<Annotation<'a>>,
     from_groups: usize,
     /// Scratch space for the decorations of one id.
     decorations: Vec<Decoration>,
+}
+
+impl<'a> Annotations<'a> {
+    pub fn new() -> Self {
+        Self { all: Vec::with_capacity(64), from_groups: 0, decorations: Vec::with_capacity(16) }
+    }
+
+    fn at(&self, link: u32) -> Option<&Annotation<'a>> {
+        self.all.get(link.checked_sub(1)? as usize)
+    }
+
+    fn chain(&self, latest: u32) -> impl Iterator<Item = &Annotation<'a>> {
+        std::iter::successors(self.at(latest), |annotation| self.at(annotation.previous))
+    }
 }
 
 fn is_variable(op: Op) -> bool {
@@ -56,7 +69,10 @@ impl<'a> Lifter<'a> {
     /// Copies the decorations of a group to each target.
     pub(super) fn group_annotation(&mut self, raw: &RawInst<'a>) -> Lifted {
         let (&group, targets) = raw.words.split_first().ok_or_else(|| too_few_operands(raw))?;
-        let (annotations, stride) = (self.annotations_of(group), if raw.op == Op::GroupMemberDecorate { 2 } else { 1 });
+        let (annotations, stride) = (
+            Vec::from_iter(self.annotations_of(group).copied()),
+            if raw.op == Op::GroupMemberDecorate { 2 } else { 1 },
+        );
         // Each has to be a whole decoration, with room for a member.
         let is_shareable = |annotation: &Annotation| {
             annotation.member.is_none() && annotation.words.len() + 3 <= MAX_INSTRUCTION_WORDS
@@ -85,24 +101,27 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
-    /// The annotations of an id, in input order.
-    fn annotations_of(&self, id: u32) -> SmallVec<[Annotation<'a>; 4]> {
-        let at = |link: u32| Some(self.annotations.all[link.checked_sub(1)? as usize]);
-        let mut found: SmallVec<_> = std::iter::successors(at(self.ids.annotations(id)), |a| at(a.previous)).collect();
-        found.reverse();
-        found
+    /// The annotations of an id, the latest first.
+    fn annotations_of(&self, id: u32) -> impl Iterator<Item = &Annotation<'a>> {
+        self.annotations.chain(self.ids.annotations(id))
     }
 
     pub(super) fn decorations_of(&mut self, target: Op, id: u32) -> Lifted<Decorations> {
         let mut decorations = std::mem::take(&mut self.annotations.decorations);
-        for Annotation { raw, member, words, .. } in self.annotations_of(id).into_iter().filter(|a| !a.is_name()) {
+        let mut link = self.ids.annotations(id);
+        while let Some(&annotation @ Annotation { raw, member, words, previous }) = self.annotations.at(link) {
+            link = previous;
+            if annotation.is_name() {
+                continue;
+            }
             let op = match (raw.op, member) {
                 (Op::Decorate, Some(_)) => Op::MemberDecorate,
                 (Op::DecorateString, Some(_)) => Op::MemberDecorateString,
                 (Op::DecorateId, Some(_)) => Op::MemberDecorateIdEXT,
                 (op, _) => op,
             };
-            let mut decoration = Decoration { op, member, kind: words[0], params: SmallVec::from_slice(&words[1..]) };
+            let mut decoration =
+                Decoration { op, member, kind: words[0], params: words[1..].iter().copied().collect() };
             if decoration.takes_ids() {
                 for param in &mut decoration.params {
                     let value = self.value_named(&raw, *param)?;
@@ -118,6 +137,7 @@ impl<'a> Lifter<'a> {
             }
             decorations.push(decoration);
         }
+        decorations.reverse();
         // Groups may repeat a decoration, which is invalid once they are spelled out.
         if self.annotations.from_groups > 0 {
             decorations.sort_by(|a, b| (a.member, a.kind, &a.params).cmp(&(b.member, b.kind, &b.params)));
@@ -130,7 +150,8 @@ impl<'a> Lifter<'a> {
     }
 
     pub(super) fn apply_names(&mut self, id: u32, value: Value) {
-        for name in self.annotations_of(id).into_iter().filter(Annotation::is_name) {
+        let names = self.annotations.chain(self.ids.annotations(id)).filter(|annotation| annotation.is_name());
+        for name in SmallVec::<[_; 16]>::from_iter(names).into_iter().rev() {
             self.module.add_name(value, name.member, name.words);
         }
     }

@@ -25,7 +25,7 @@ impl<'a> Lifter<'a> {
     pub(super) fn between_functions(&mut self, parsed: &Parsed) -> Lifted {
         match parsed.raw.op {
             Op::Line | Op::NoLine => self.line(parsed),
-            Op::ExtInst => Err(LoadError::Unsupported("an OpExtInst follows a function".into())),
+            Op::ExtInst => Err(LoadError::unsupported("an OpExtInst follows a function")),
             _ => Err(parsed.raw.invalid("it is outside any function")),
         }
     }
@@ -38,7 +38,8 @@ impl<'a> Lifter<'a> {
         let func = self.module.add_function(head, signature, control);
         self.bind(parsed, self.module[func].value)?;
         let first_forward_use = self.forward_use_count();
-        let mut body = Body { func, first_block: self.module.block_count(), phis: Vec::new(), insts: Vec::new() };
+        let mut body =
+            Body { func, first_block: self.module.block_count(), phis: Vec::new(), insts: Vec::with_capacity(128) };
         loop {
             let inner = self.next_in_function(reader)?;
             match inner.raw.op {
@@ -64,7 +65,7 @@ impl<'a> Lifter<'a> {
         self.connect(&body)
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_in_function(&mut self, reader: &mut Reader<'a>) -> Lifted<Parsed<'a>> {
         self.parse(reader.read()?.ok_or_else(|| reader.cut_short("a function has no OpFunctionEnd"))?)
     }
@@ -87,6 +88,7 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn block(&mut self, body: &mut Body<'a>, label: &Parsed<'a>, reader: &mut Reader<'a>) -> Lifted {
         let block = self.bind_label(&label.raw, label.raw.words[0])?;
         self.module[body.func].entry.get_or_insert(block);
@@ -222,7 +224,7 @@ impl<'a> Lifter<'a> {
             self.module[to].preds.push(from);
         }
         if self.module[to].preds.len() > MAX_PREDECESSORS {
-            return Err(LoadError::Unsupported(format!("more than {MAX_PREDECESSORS} branches lead to one block")));
+            return Err(LoadError::unsupported(format!("more than {MAX_PREDECESSORS} branches lead to one block")));
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ impl Lifter<'_> {
             op if op.effect() != Effect::Opaque || op == Op::FunctionCall => {
                 Err(raw.invalid("it is outside any function"))
             }
-            _ => Err(LoadError::Unsupported(format!("{} is not supported outside a function", raw.op))),
+            _ => Err(LoadError::unsupported(format!("{} is not supported outside a function", raw.op))),
         }
     }
 
@@ -70,7 +70,7 @@ impl Lifter<'_> {
         let forward = parsed.id.and_then(|id| self.ids.defined(id)).filter(|&known| self.is_incomplete_pointer(known));
         if let Some(pointer) = forward {
             if raw.op != Op::TypePointer {
-                return Err(LoadError::Unsupported(format!("{} has a forward declaration", raw.op)));
+                return Err(LoadError::unsupported(format!("{} has a forward declaration", raw.op)));
             }
             if self.operands[0] != self.module.operand(pointer, 0) {
                 return Err(raw.invalid("its forward declaration has another storage class"));

@@ -37,7 +37,7 @@ pub(super) struct Ids {
 impl Ids {
     pub fn new(bound: u32) -> Self {
         const PRESIZED: u32 = 1 << 14;
-        Self { bound, slots: vec![Slot::default(); bound.min(PRESIZED) as usize], forward_uses: Vec::new() }
+        Self { bound, slots: vec![Slot::default(); bound.min(PRESIZED) as usize], forward_uses: Vec::with_capacity(32) }
     }
 
     #[inline]
@@ -79,16 +79,17 @@ impl Ids {
     /// The value of an id that has been defined.
     #[inline]
     pub fn defined(&self, id: u32) -> Option<Value> {
-        if let Meaning::Value(value) = self.get(id).meaning { Some(value) } else { None }
+        if let Meaning::Value(value) = self.slots.get(id as usize)?.meaning { Some(value) } else { None }
     }
 }
 
 impl Lifter<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn value_named(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
-        self.ids.defined(id).map_or_else(|| self.forward_value(raw, id), Ok)
+        if let Some(value) = self.ids.defined(id) { Ok(value) } else { self.forward_value(raw, id) }
     }
 
+    #[cold]
     fn forward_value(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
         let slot = self.ids.slot(raw, id)?;
         match slot.meaning {
@@ -136,14 +137,14 @@ impl Lifter<'_> {
     }
 
     /// Makes the result id of an instruction, if it has one, stand for `value`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(&mut self, parsed: &Parsed, value: Value) -> Lifted {
         self.offsets.set(value, parsed.raw.offset as u32);
         let Some(id) = parsed.id else { return Ok(()) };
         self.bind_id(&parsed.raw, id, value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind_id(&mut self, raw: &RawInst, id: u32, value: Value) -> Lifted {
         let slot = self.ids.slot(raw, id)?;
         match std::mem::replace(&mut slot.meaning, Meaning::Value(value)) {
@@ -187,6 +188,6 @@ impl Lifter<'_> {
 }
 
 #[cold]
-fn defined_twice(raw: &RawInst, id: u32) -> LoadError {
+fn defined_twice(raw: &RawInst, id: u32) -> Box<LoadError> {
     raw.invalid(format!("id {id} is defined twice, or used as something else"))
 }

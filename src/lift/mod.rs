@@ -19,29 +19,28 @@ use crate::spv::{DecodeError, Grammar, HEADER_WORDS, Header, Layout, Operand, Ra
 use crate::util::IdMap;
 use crate::verify::{Fault, Verdict, verify};
 
-type Lifted<T = ()> = Result<T, LoadError>;
+/// The error is boxed so that results stay in registers.
+type Lifted<T = ()> = Result<T, Box<LoadError>>;
 
 /// Lifts and verifies a module in native byte order.
-pub(crate) fn lift(words: &[u32]) -> Lifted<(Module, Cfg)> {
-    let Header { version, generator, bound } = Header::read(words)?;
+pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
+    let Header { version, generator, bound } = Header::read(words).map_err(|error| *error)?;
     let mut lifter = Lifter {
         words,
         grammar: Grammar::get(),
         module: Module::new(Preamble { version, generator, ..Preamble::default() }, words.len()),
         ids: ids::Ids::new(bound),
-        annotations: annotations::Annotations::default(),
+        annotations: annotations::Annotations::new(),
         debug: debug::State::default(),
-        offsets: IdMap::default(),
-        late_declarations: Vec::new(),
+        offsets: IdMap::new(words.len() / 3 + 32),
+        late_declarations: Vec::with_capacity(16),
         forward_pointers: Vec::new(),
         has_memory_model: false,
         imports: 0,
         operands: Vec::with_capacity(16),
     };
-    lifter.offsets.reserve(words.len() / 3);
     let mut reader = Reader::at(words, HEADER_WORDS);
-    lifter.module_level(&mut reader)?;
-    lifter.finish(&reader)
+    lifter.module_level(&mut reader).and_then(|()| lifter.finish(&reader)).map_err(|error| *error)
 }
 
 struct Lifter<'a> {
@@ -100,16 +99,16 @@ impl<'a> Lifter<'a> {
         Ok((self.module, cfg))
     }
 
-    fn explain(&self, fault: Fault) -> LoadError {
+    fn explain(&self, fault: Fault) -> Box<LoadError> {
         let offset = self.offsets.get(fault.inst) as usize;
         match fault.verdict {
             Verdict::Invalid => RawInst { op: self.module.op(fault.inst), words: &[], offset }.invalid(fault.cause),
-            Verdict::Unsupported => LoadError::Unsupported(format!("{} (at byte {})", fault.cause, offset * 4)),
+            Verdict::Unsupported => LoadError::unsupported(format!("{} (at byte {})", fault.cause, offset * 4)),
             Verdict::TooDeep => Error::Limit { what: "the nesting of control flow", limit: MAX_CONSTRUCT_DEPTH }.into(),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn parse(&self, raw: RawInst<'a>) -> Lifted<Parsed<'a>> {
         let layout = self.grammar.layout(raw.op).ok_or_else(|| newer_than_grammar(&raw, "is unknown"))?;
         let (head, words) = raw
@@ -121,8 +120,21 @@ impl<'a> Lifter<'a> {
     }
 
     /// Adds the operands of an instruction to `self.operands`.
-    #[inline]
+    #[inline(always)]
     fn decode(&mut self, raw: &RawInst, layout: &Layout, words: &[u32]) -> Lifted {
+        let Some((ids, literals)) = layout.split_plain(words) else { return self.decode_mixed(raw, layout, words) };
+        for &id in ids {
+            let value = self.value_named(raw, id)?;
+            self.operands.push(value);
+        }
+        for &number in literals {
+            self.operands.push(self.module.literal(number));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn decode_mixed(&mut self, raw: &RawInst, layout: &Layout, words: &[u32]) -> Lifted {
         let mut fault = None;
         let decoded = layout.decode(words, |operand| {
             let value = match operand {
@@ -142,7 +154,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// The opcode, type, decorations and location of an instruction.
-    #[inline]
+    #[inline(always)]
     fn head(&mut self, parsed: &Parsed) -> Lifted<Inst> {
         let head = Inst::new(parsed.raw.op, parsed.ty).at(self.debug.loc(&mut self.module));
         match parsed.id {
@@ -152,7 +164,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Makes an instruction from `self.operands`, and binds its result id to it.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, parsed: &Parsed, head: Inst) -> Lifted<Value> {
         let value = self.module.add(head, &self.operands);
         self.bind(parsed, value)?;
@@ -161,13 +173,13 @@ impl<'a> Lifter<'a> {
 }
 
 #[cold]
-fn too_few_operands(raw: &RawInst) -> LoadError {
+fn too_few_operands(raw: &RawInst) -> Box<LoadError> {
     raw.invalid("it has too few operands")
 }
 
 #[cold]
-fn newer_than_grammar(raw: &RawInst, what: &str) -> LoadError {
-    LoadError::Unsupported(format!(
+fn newer_than_grammar(raw: &RawInst, what: &str) -> Box<LoadError> {
+    LoadError::unsupported(format!(
         "{} at byte {} {what}, perhaps because it is newer than spvopt",
         raw.op,
         raw.offset * 4

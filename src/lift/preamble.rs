@@ -68,7 +68,7 @@ impl<'a> Lifter<'a> {
         let preamble = &mut self.module.preamble;
         match (raw.op, parsed.words) {
             (Op::Capability, &[capability]) if capability == Capability::Kernel as u32 => {
-                return Err(LoadError::Unsupported("it is an OpenCL kernel, not a shader".into()));
+                return Err(LoadError::unsupported("it is an OpenCL kernel, not a shader"));
             }
             (Op::Capability, &[capability]) => preamble.capabilities.push(capability),
             (Op::Extension, words) => preamble.extensions.push(text(raw, words)?.0.to_vec()),
@@ -104,7 +104,7 @@ impl<'a> Lifter<'a> {
     fn import(&mut self, parsed: &Parsed, name: &str) -> Lifted {
         // Sets that may have literal operands are left out, since their ids could not be told apart.
         if name != GLSL_SET && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_") {
-            return Err(LoadError::Unsupported(format!("the instruction set {name:?} is not supported")));
+            return Err(LoadError::unsupported(format!("the instruction set {name:?} is not supported")));
         }
         self.imports += 1;
         if self.imports > MAX_IMPORTS {
@@ -114,7 +114,7 @@ impl<'a> Lifter<'a> {
         match name {
             GLSL_SET => self.debug.glsl_set = Some(import),
             _ if name.starts_with(DEBUG_INFO_SET) && *self.module.debug.set.get_or_insert(import) != import => {
-                return Err(LoadError::Unsupported("it has two versions of debug information".into()));
+                return Err(LoadError::unsupported("it has two versions of debug information"));
             }
             _ => {}
         }

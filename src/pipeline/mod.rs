@@ -7,6 +7,7 @@ pub(crate) use runner::Pipeline;
 
 use crate::Error;
 use crate::analysis::all_locals_are_indexed;
+use crate::ir::Op;
 use crate::passes::*;
 use crate::util::Changed;
 
@@ -56,8 +57,8 @@ impl Pipeline<'_> {
         self.run(&dead_stores::PASS);
         self.run(&regroup::PASS);
         self.run(&dce::PASS);
-        // Fusing blocks can show that a construct is needless.
-        if self.run(&tidy::PASS) {
+        // Fusing blocks can show that the switch around an inlined body is needless.
+        if self.run(&tidy::PASS) && self.cfg.blocks().iter().any(|&block| self.module.ending(block) == Op::Switch) {
             self.run(&tidy::PASS);
         }
     }

@@ -35,7 +35,18 @@ pub struct Layout {
     leading_ids: u8,
     /// The operands after those.
     rest: &'static [LogicalOperand],
+    tail: Tail,
     instruction: &'static Instruction<'static>,
+}
+
+/// The common forms of what follows the required ids.
+#[derive(Clone, Copy)]
+enum Tail {
+    AnyIds,
+    AnyLiterals,
+    /// Exactly this many literals, if the optional operands are absent.
+    Literals(u8),
+    Mixed,
 }
 
 /// The layout of every opcode that rspirv knows.
@@ -74,7 +85,18 @@ impl Layout {
         let operands = &instruction.operands[usize::from(has_type) + usize::from(has_result)..];
         let is_required_id = |operand: &&LogicalOperand| is_id(operand.kind) && is_required(operand);
         let leading_ids = operands.iter().take_while(is_required_id).count();
-        Self { has_type, has_result, leading_ids: leading_ids as u8, rest: &operands[leading_ids..], instruction }
+        let rest = &operands[leading_ids..];
+        let is_word = |operand: &LogicalOperand| matches!(operand.kind, Kind::LiteralInteger | Kind::StorageClass);
+        let required = || rest.iter().filter(|operand| is_required(operand));
+        let tail = match rest {
+            [LogicalOperand { kind: Kind::IdRef, quantifier: OperandQuantifier::ZeroOrMore }] => Tail::AnyIds,
+            [LogicalOperand { kind: Kind::LiteralInteger, quantifier: OperandQuantifier::ZeroOrMore }] => {
+                Tail::AnyLiterals
+            }
+            _ if required().all(is_word) => Tail::Literals(required().count() as u8),
+            _ => Tail::Mixed,
+        };
+        Self { has_type, has_result, leading_ids: leading_ids as u8, rest, tail, instruction }
     }
 
     /// The name of the opcode, without `Op`.
@@ -82,22 +104,25 @@ impl Layout {
         self.instruction.opname
     }
 
-    /// Passes each word after the result to `visit`.
+    /// The words after the result as ids and then literals, if it is plain that they are, as it nearly always is.
     #[inline]
+    pub fn split_plain<'a>(&self, words: &'a [u32]) -> Option<(&'a [u32], &'a [u32])> {
+        let (ids, rest) = words.split_at_checked(self.leading_ids.into())?;
+        match self.tail {
+            Tail::Literals(count) if rest.len() == count.into() => Some((ids, rest)),
+            Tail::AnyIds => Some((words, &[])),
+            Tail::AnyLiterals => Some((ids, rest)),
+            _ => None,
+        }
+    }
+
+    /// Passes each word after the result to `visit`.
     pub fn decode(&self, words: &[u32], mut visit: impl FnMut(Operand)) -> Result<(), DecodeError> {
         let (ids, words) = words.split_at_checked(self.leading_ids.into()).ok_or(DecodeError::TooFew)?;
         ids.iter().for_each(|&id| visit(Operand::Id(id)));
-        match self.rest {
-            [] if words.is_empty() => Ok(()),
-            [only] if words.is_empty() && !is_required(only) => Ok(()),
-            [LogicalOperand { kind: Kind::IdRef, quantifier: OperandQuantifier::ZeroOrMore }] => {
-                words.iter().for_each(|&id| visit(Operand::Id(id)));
-                Ok(())
-            }
-            rest => match decode_operands(rest, words, &mut visit)? {
-                [] => Ok(()),
-                _ => Err(DecodeError::Unknown),
-            },
+        match decode_operands(self.rest, words, &mut visit)? {
+            [] => Ok(()),
+            _ => Err(DecodeError::Unknown),
         }
     }
 }

@@ -56,7 +56,7 @@ pub struct Header {
 
 impl Header {
     /// Reads the header of a module in native byte order.
-    pub fn read(words: &[u32]) -> Result<Self, LoadError> {
+    pub fn read(words: &[u32]) -> Result<Self, Box<LoadError>> {
         let fault = |cause| Err(invalid("the header", 0, cause).into());
         let Some(&[_, found, generator, bound, _]) = words.first_chunk::<HEADER_WORDS>() else {
             return fault("the file ends inside it");
@@ -65,7 +65,7 @@ impl Header {
             return fault("the version is not 1.x");
         }
         if found > version(6) {
-            return Err(LoadError::Unsupported(format!("SPIR-V 1.{} is newer than 1.6", found >> 8 & 0xff)));
+            return Err(LoadError::unsupported(format!("SPIR-V 1.{} is newer than 1.6", found >> 8 & 0xff)));
         }
         if bound as usize > MAX_ID_BOUND {
             return Err(Error::Limit { what: "the id bound", limit: MAX_ID_BOUND }.into());
@@ -88,7 +88,7 @@ pub struct RawInst<'a> {
 impl RawInst<'_> {
     /// An error that names this instruction.
     #[cold]
-    pub fn invalid(&self, cause: impl ToString) -> LoadError {
+    pub fn invalid(&self, cause: impl ToString) -> Box<LoadError> {
         invalid(self.op, self.offset, cause).into()
     }
 }
@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
 
     /// The next instruction, or `None` at the end of the module.
     #[inline]
-    pub fn read(&mut self) -> Result<Option<RawInst<'a>>, LoadError> {
+    pub fn read(&mut self) -> Result<Option<RawInst<'a>>, Box<LoadError>> {
         let offset = self.offset;
         let Some(&first) = self.words.get(offset) else { return Ok(None) };
         let (op, len) = (Op::from_opcode(first as u16), first as usize >> 16);
@@ -121,7 +121,7 @@ impl<'a> Reader<'a> {
     }
 
     /// An error for a module that ends too soon.
-    pub fn cut_short(&self, cause: &str) -> LoadError {
+    pub fn cut_short(&self, cause: &str) -> Box<LoadError> {
         invalid("the end of the file", self.words.len(), cause).into()
     }
 }

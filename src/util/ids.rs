@@ -113,6 +113,12 @@ impl<K: Id, V> IdMap<K, V> {
     }
 }
 
+impl<K, V> FromIterator<V> for IdMap<K, V> {
+    fn from_iter<I: IntoIterator<Item = V>>(items: I) -> Self {
+        Self { items: items.into_iter().collect(), key: PhantomData }
+    }
+}
+
 impl<K: Id, V> Index<K> for IdMap<K, V> {
     type Output = V;
 

@@ -2,6 +2,9 @@
 
 use super::{Id, IdMap};
 
+/// Enough for a small shader, which would otherwise grow its lists several times.
+const FIRST_LINKS: usize = 32;
+
 /// Lists that grow at the front, so each yields its newest item first.
 pub struct Lists<K, V> {
     /// One more than the position of the first link; zero for an empty list.
@@ -18,6 +21,9 @@ impl<K: Id, V: Copy> Lists<K, V> {
     /// Adds an item to the front of a list.
     #[inline]
     pub fn push(&mut self, key: K, item: V) {
+        if self.links.is_empty() {
+            self.links.reserve(FIRST_LINKS);
+        }
         self.links.push((item, self.heads.get(key)));
         self.heads.set(key, self.links.len() as u32);
     }

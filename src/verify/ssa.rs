@@ -70,7 +70,7 @@ struct Scopes<'a> {
 }
 
 impl Scopes<'_> {
-    #[inline]
+    #[inline(always)]
     fn check_use(&mut self, user: Value, value: Value, block: Block) -> Result<(), Fault> {
         match self.reach[value] {
             Reach::Everywhere => Ok(()),
@@ -81,6 +81,7 @@ impl Scopes<'_> {
         }
     }
 
+    #[inline(never)]
     fn check_declared(&mut self, user: Value, value: Value) -> Result<(), Fault> {
         let (module, op) = (self.module, self.module.op(value));
         if module.as_type(value).is_some() || matches!(op, Op::Function | Op::String | Op::ExtInstImport) {

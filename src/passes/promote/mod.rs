@@ -3,6 +3,7 @@
 //!
 //! An access to a member at constant indices becomes an extract or an insert.
 
+mod lives;
 mod phis;
 mod variables;
 
@@ -21,11 +22,8 @@ fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
     if !variables.slots().any(|slot| variables.is_promoted(slot)) {
         return false;
     }
-    let mut current = IdMap::default();
-    for slot in variables.slots() {
-        let _: Slot = current.push(module.initializer(variables.variable(slot)));
-    }
-    let mut renamer = Renamer { variables: &variables, current, shadowed: Vec::new() };
+    let current = variables.slots().map(|slot| module.initializer(variables.variable(slot))).collect();
+    let mut renamer = Renamer { variables: &variables, current, shadowed: Vec::with_capacity(64) };
     // Each block on the path from the root, with the length that `shadowed` had on entry to it.
     let mut open: Vec<(Block, usize)> = Vec::new();
     for &block in cfg.preorder().iter().filter(|&&block| cfg.is_reachable(block)) {

@@ -1,5 +1,6 @@
 //! Places phis on the iterated dominance frontier of each variable's stores.
 
+use super::lives::ShortLives;
 use super::variables::{Slot, Variables};
 use crate::analysis::Cfg;
 use crate::ir::{Block, Inst, Module, Op, Operands, Value};
@@ -16,7 +17,10 @@ impl PlacedPhis {
     /// Also keeps in memory the handles and pointers that would need a phi.
     pub fn place(module: &mut Module, cfg: &Cfg, variables: &mut Variables) -> Self {
         let mut placed = Self { phis: Lists::new(module.block_count()), edges: Lists::new(module.block_count()) };
-        let frontiers = frontiers(module, cfg);
+        if !variables.slots().any(|slot| variables.may_need_phis(slot)) {
+            return placed;
+        }
+        let (frontiers, mut lives) = (frontiers(module, cfg), ShortLives::new(module));
         let mut has_phi_of: IdMap<Block, Option<Slot>> = IdMap::new(module.block_count());
         let (mut pending, mut joins) = (Vec::new(), Vec::new());
         for slot in variables.slots() {
@@ -24,7 +28,11 @@ impl PlacedPhis {
                 continue;
             }
             let scope = variables.scope(slot);
-            let is_in_scope = |join| scope.is_none_or(|scope| scope != join && cfg.dominates(scope, join));
+            let is_short = scope.is_none() && lives.trace(module, variables, slot);
+            let is_in_scope = |join| match scope {
+                Some(scope) => scope != join && cfg.dominates(scope, join),
+                None => !is_short || lives.is_live_in(join, slot),
+            };
             pending.extend(variables.storing_blocks(slot));
             while let Some(block) = pending.pop() {
                 for join in frontiers.iter(block).filter(|&join| is_in_scope(join)) {

@@ -22,9 +22,8 @@ struct Variable {
     first_block: Option<Block>,
     /// Whether that access is a store of the whole, and dominates all the others.
     starts_with_store: bool,
-    /// Whether a load can see a value from another block.
-    crosses_blocks: bool,
-    /// The latest block with a store of the whole, and with any store.
+    /// The latest block that can see a value from another, that has a store of the whole, and that has any store.
+    last_exposed: Option<Block>,
     last_replaced: Option<Block>,
     last_stored: Option<Block>,
 }
@@ -34,6 +33,9 @@ pub(super) struct Variables {
     /// The variable that each pointer leads into, and through how many links.
     of_pointer: IdMap<Value, Option<(Slot, u8)>>,
     stores: Lists<Slot, Block>,
+    /// The blocks that can see a value from another block, and those that replace the whole value.
+    exposed: Lists<Slot, Block>,
+    replacements: Lists<Slot, Block>,
     declarations: Lists<Slot, Value>,
 }
 
@@ -41,6 +43,7 @@ impl Variables {
     /// `None` if there are no candidates.
     pub fn find(module: &Module, cfg: &Cfg) -> Option<Self> {
         let mut all: IdMap<Slot, Variable> = IdMap::default();
+        all.reserve(cfg.functions().map(|(func, _)| module[func].variables.len()).sum());
         for &value in cfg.functions().flat_map(|(func, _)| &module[func].variables) {
             let pointee = module.pointee(value).filter(|&ty| module.shape(module.strip_arrays(ty)) != Shape::RayQuery);
             if let Some(ty) = pointee.filter(|_| !module.traits(value).contains(Traits::UNSTABLE)) {
@@ -51,7 +54,7 @@ impl Variables {
                     is_promoted: true,
                     first_block,
                     starts_with_store: false,
-                    crosses_blocks: false,
+                    last_exposed: None,
                     last_replaced,
                     last_stored,
                 });
@@ -62,7 +65,8 @@ impl Variables {
         }
         let mut of_pointer = IdMap::new(module.value_count());
         all.ids().for_each(|slot| of_pointer[all[slot].value] = Some((slot, 0)));
-        let mut variables = Self { stores: Lists::new(all.len()), declarations: Lists::new(0), all, of_pointer };
+        let [stores, exposed, replacements] = std::array::from_fn(|_| Lists::new(all.len()));
+        let mut variables = Self { stores, exposed, replacements, declarations: Lists::new(0), all, of_pointer };
         for &block in cfg.preorder() {
             module[block].body.iter().for_each(|&inst| variables.note_uses(module, cfg, block, inst));
             variables.note_uses(module, cfg, block, module[block].terminator);
@@ -104,10 +108,15 @@ impl Variables {
             None => (variable.first_block, variable.starts_with_store) = (Some(block), replaces_all),
             Some(first) => variable.starts_with_store &= first == block || cfg.dominates(first, block),
         }
+        if variable.last_replaced == Some(block) {
+            return;
+        }
         if replaces_all {
             variable.last_replaced = Some(block);
+            self.replacements.push(slot, block);
+        } else if variable.last_exposed.replace(block) != Some(block) {
+            self.exposed.push(slot, block);
         }
-        variable.crosses_blocks |= variable.last_replaced != Some(block);
     }
 
     fn note_store(&mut self, module: &Module, cfg: &Cfg, slot: Slot, block: Block, replaces_all: bool) {
@@ -147,7 +156,7 @@ impl Variables {
     }
 
     pub fn may_need_phis(&self, slot: Slot) -> bool {
-        self.all[slot].is_promoted && self.all[slot].crosses_blocks
+        self.all[slot].is_promoted && self.all[slot].last_exposed.is_some()
     }
 
     /// A block on entry to which the variable is dead and that dominates all its accesses, so no phi is needed above.
@@ -157,11 +166,23 @@ impl Variables {
 
     /// Whether some load may come before any store.
     pub fn may_be_undefined(&self, module: &Module, slot: Slot) -> bool {
-        self.all[slot].crosses_blocks && self.scope(slot).is_none() && module.initializer(self.variable(slot)).is_none()
+        self.all[slot].last_exposed.is_some()
+            && self.scope(slot).is_none()
+            && module.initializer(self.variable(slot)).is_none()
     }
 
     pub fn storing_blocks(&self, slot: Slot) -> impl Iterator<Item = Block> {
         self.stores.iter(slot)
+    }
+
+    /// The blocks that can see a value from another block.
+    pub fn exposed_blocks(&self, slot: Slot) -> impl Iterator<Item = Block> {
+        self.exposed.iter(slot)
+    }
+
+    /// The blocks with a store of the whole.
+    pub fn replacing_blocks(&self, slot: Slot) -> impl Iterator<Item = Block> {
+        self.replacements.iter(slot)
     }
 
     /// The `DebugDeclare` instructions of a variable.

@@ -47,7 +47,9 @@ impl Memory {
                 loop_writes[outer] |= inner;
             }
         }
-        Self { now: State::default(), at_end: IdMap::new(module.block_count()), loop_writes, history: vec![None] }
+        let mut history = Vec::with_capacity(32);
+        history.push(None);
+        Self { now: State::default(), at_end: IdMap::new(module.block_count()), loop_writes, history }
     }
 
     fn fresh(&mut self, origin: Option<(Value, Version)>) -> Version {
