@@ -16,7 +16,6 @@
 //! # }
 //! ```
 
-mod addressing;
 mod layout;
 mod machine;
 mod program;
@@ -30,6 +29,8 @@ mod world;
 pub use report::{Coverage, Difference, Reason, Report, Verdict};
 pub use settings::Settings;
 
+use std::collections::VecDeque;
+
 use crate::Error;
 use crate::error::LoadError;
 use crate::ir::{Block, EntryPoint};
@@ -42,13 +43,16 @@ use trial::{Failure, Trial};
 use world::{Dictionary, SpecConstants};
 
 /// How many times the step limit the runs of one entry point may spend together, once one of them has been compared.
-const BUDGET: u64 = 3;
+const BUDGET: u64 = 4;
 
 /// The same while none has.
 const PATIENT_BUDGET: u64 = 8;
 
 /// The same for all entry points together.
 const MODULE_BUDGET: u64 = 64;
+
+/// Each seed is first tried with the step limit divided by this.
+const BRIEF_RUNS: u64 = 16;
 
 /// One of the two modules could not be loaded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -153,9 +157,15 @@ impl<'a> Comparison<'a> {
         if self.steps > settings.step_limit.saturating_mul(MODULE_BUDGET) {
             return Verdict::Inconclusive(Reason::StepLimit);
         }
-        for seed in settings.seeds.clone() {
+        // Seeds that make long loops wait until the others have had their turn.
+        let (mut seeds, mut postponed) = (settings.seeds.clone(), VecDeque::new());
+        let (brief, full) = (settings.step_limit / BRIEF_RUNS, settings.step_limit);
+        while let Some((seed, step_limit)) =
+            seeds.next().map(|seed| (seed, brief)).or_else(|| Some((postponed.pop_front()?, full)))
+        {
             let (dictionary, spec_constants) = (&self.dictionary, &self.spec_constants);
-            let trial = Trial { programs, entries: [entry, other], settings, dictionary, spec_constants, seed };
+            let trial =
+                Trial { programs, entries: [entry, other], settings, dictionary, spec_constants, seed, step_limit };
             let mut traces = programs.map(|program| Trace::new(program.module.block_count()));
             let outcome = trial.run(&mut traces);
             if matches!(outcome, Ok(_) | Err(Failure::Differs(_))) {
@@ -167,6 +177,10 @@ impl<'a> Comparison<'a> {
             self.steps = self.steps.saturating_add(traces[0].steps.max(traces[1].steps)).saturating_add(set_up);
             match outcome {
                 Ok(agreed) => self.values += agreed,
+                Err(Failure::Void(Reason::StepLimit)) => {
+                    void = Some(Reason::StepLimit);
+                    postponed.extend((step_limit < full).then_some(seed));
+                }
                 Err(Failure::Void(reason)) => void = void.or(Some(reason)),
                 Err(Failure::Doubt(reason)) => doubt = doubt.or(Some(reason)),
                 Err(Failure::Differs(difference)) => return Verdict::Different(difference),

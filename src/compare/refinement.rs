@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::addressing::DESCRIPTOR_STRIDE;
+use super::layout::{DESCRIPTOR_STRIDE, PACKED_SCALAR_BYTES};
 use super::machine::{Ending, Key, Trace, What};
 use super::values::Cell;
 use super::world::{Place, Role, World};
@@ -100,7 +100,7 @@ fn describe_address(world: &World, address: u64) -> String {
     let (element, byte) = (offset / DESCRIPTOR_STRIDE as i64, offset % DESCRIPTOR_STRIDE as i64);
     match place {
         _ if role == Role::Output => {
-            format!("{place}, scalar {}", offset / super::addressing::PACKED_SCALAR_BYTES as i64)
+            format!("{place}, scalar {}", offset / PACKED_SCALAR_BYTES as i64)
         }
         Place::Descriptor { .. } if !world.is_buffer(place) => format!("a texel of {place}"),
         Place::Descriptor { .. } if element > 0 => format!("byte {byte} of {place}, element {element}"),

@@ -4,13 +4,13 @@ use rustc_hash::FxHashSet;
 use spirv::ExecutionMode;
 
 use super::layout::Layout;
-use super::machine::{self, Launch, Run, Trace, Views};
+use super::machine::{Launch, Run, Trace, Views, evaluated_modes};
 use super::program::{Program, Uses};
 use super::refinement::{Mismatch, Refinement};
 use super::values::Floats;
 use super::world::{Dictionary, Numbers, SpecConstants, World};
 use super::{Difference, Reason, Settings, Stop};
-use crate::ir::{EntryPoint, Op};
+use crate::ir::EntryPoint;
 use crate::spv::decode_text;
 
 /// How many times more steps the second module may take than the first, on top of the limit.
@@ -26,6 +26,8 @@ pub struct Trial<'a> {
     pub dictionary: &'a Dictionary,
     pub spec_constants: &'a SpecConstants,
     pub seed: u64,
+    /// The limit for the first module.
+    pub step_limit: u64,
 }
 
 /// Why a trial has not shown the modules to be the same.
@@ -53,13 +55,15 @@ impl Trial<'_> {
             let (floats, views) = (self.floats(side, layout), views.map(|views| views[side]));
             Run { program: programs[side], entry: entries[side], layout, launch, floats, views, step_limit }
         };
-        let original = run(0, layout, settings.step_limit);
+        let original = run(0, layout, self.step_limit);
         original.execute(world, first).map_err(first_stops)?;
         if first.has_late_race {
             return Err(first_stops(Stop::Undefined("has a data race")));
         }
 
-        let other_layout = self.second_layout(size, launch, world)?;
+        let other_layout =
+            Layout::new(programs[1], entries[1].model, size, world).map_err(|stop| self.second_stops(stop))?;
+        self.check_modes([layout, &other_layout], launch)?;
         let other = run(1, &other_layout, settings.step_limit.saturating_add(first.steps.saturating_mul(SLOWDOWN)));
         let outcome = other.execute(world, second);
         let failure = match outcome.and_then(|()| check_behaviour(first, second)) {
@@ -85,23 +89,25 @@ impl Trial<'_> {
     }
 
     fn floats(&self, side: usize, layout: &Layout) -> Floats {
-        let module = &self.programs[side].module;
-        let modes = machine::modes(layout, self.entries[side]);
-        let flushes = modes.filter(|mode| mode.mode == ExecutionMode::DenormFlushToZero as u32);
-        let widths = flushes.flat_map(|mode| &mode.operands).filter(|&&width| module.op(width) == Op::Literal);
-        let flushed_widths = widths.fold(0, |all, &width| all | module.literal_value(width) as u8);
+        let modes = evaluated_modes(layout, self.entries[side]).into_iter();
+        let flushes = modes.filter(|&(mode, _)| mode == ExecutionMode::DenormFlushToZero as u32);
+        let flushed_widths = flushes.flat_map(|(_, widths)| widths).fold(0, |all, width| all | width as u8);
         Floats { is_fast: self.settings.fast_math, flushed_widths, jitter: None }
     }
 
-    fn second_layout(&self, subgroup_size: usize, launch: &Launch, world: &mut World) -> Result<Layout<'_>, Failure> {
-        let stops = |stop| self.second_stops(stop);
-        let layout = Layout::new(self.programs[1], self.entries[1].model, subgroup_size, world).map_err(stops)?;
-        let sizes = [launch.workgroup, Launch::workgroup_size(&layout, self.entries[1]).map_err(stops)?];
-        if sizes[0] != sizes[1] {
-            let sizes = sizes.map(|size| format!("{:?}", size.unwrap_or_default()));
+    /// Checks that the device is asked to run both modules in the same way.
+    fn check_modes(&self, layouts: [&Layout; 2], launch: &Launch) -> Result<(), Failure> {
+        let other_size = Launch::workgroup_size(layouts[1], self.entries[1]).map_err(|stop| self.second_stops(stop))?;
+        if launch.workgroup != other_size {
+            let sizes = [launch.workgroup, other_size].map(|size| format!("{:?}", size.unwrap_or_default()));
             return Err(self.differs("the workgroup size".into(), sizes));
         }
-        Ok(layout)
+        let modes = [0, 1].map(|side| evaluated_modes(layouts[side], self.entries[side]));
+        let Some(odd @ (mode, operands)) = modes[0].symmetric_difference(&modes[1]).next() else { return Ok(()) };
+        let name = ExecutionMode::from_u32(*mode).map_or(mode.to_string(), |mode| format!("{mode:?}"));
+        let output = operands.iter().fold(format!("execution mode {name}"), |text, number| format!("{text} {number}"));
+        Err(self
+            .differs(output, modes.each_ref().map(|set| if set.contains(odd) { "present" } else { "absent" }.into())))
     }
 
     fn second_stops(&self, stop: Stop) -> Failure {

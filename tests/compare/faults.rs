@@ -38,9 +38,8 @@ impl Score {
     }
 }
 
-#[test]
-fn nine_in_ten_planted_faults_are_caught() {
-    let original = Shader::glsl(
+fn lit_surface() -> Shader {
+    Shader::glsl(
         "frag",
         "#version 460
         struct Light { vec4 place; vec3 color; float reach; };
@@ -63,11 +62,33 @@ fn nine_in_ten_planted_faults_are_caught() {
             for (int i = 0; i < min(count, 3); i++) sum += shade(lights[i], n);
             color = vec4(mix(sum * texel.rgb, cross(n, place), fog), texel.a - fog);
         }",
-    );
+    )
+}
+
+#[test]
+fn nine_in_ten_planted_faults_are_caught() {
+    let original = lit_surface();
     let (mut score, mut settings) = (Score::default(), Settings::default());
     settings.step_limit = 20_000;
     score.plant(&original.words, &original.optimize().words, 100, &settings, &mut Rng::with_seed(1));
     score.assert_nine_in_ten();
+}
+
+/// Lifting checks only the types that the passes rely on, so the interpreter meets ill-typed instructions.
+#[test]
+fn no_module_that_loads_panics_or_differs_from_itself() {
+    let (original, mut rng, mut settings) = (lit_surface().optimize().words, Rng::with_seed(1), Settings::default());
+    (settings.seeds, settings.step_limit) = (1..2, 20_000);
+    let mut loaded = 0;
+    for _ in 0..1500 {
+        let (mut words, at) = (original.clone(), rng.usize(5..original.len()));
+        words[at] = if words[at] >> 16 == 0 { rng.u32(..words[3]) } else { words[at] ^ rng.u32(..32) };
+        if let Ok(report) = compare(&words, &words, &settings) {
+            assert!(!matches!(report.verdict, Verdict::Different(_)), "word {at} as {}: {report}", words[at]);
+            loaded += 1;
+        }
+    }
+    assert!(loaded > 100, "{loaded}");
 }
 
 #[test]

@@ -206,3 +206,18 @@ fn cooperative_matrices_are_loaded_multiplied_and_stored() {
         }",
     );
 }
+
+#[test]
+fn a_divergent_descriptor_must_stay_marked() {
+    let template = Template::compute(
+        8,
+        "#extension GL_EXT_nonuniform_qualifier : enable
+        layout(binding = 3) uniform sampler2D images[];
+        layout(binding = 4) readonly buffer Table { float value; } tables[];",
+    );
+    for access in ["f = textureLod(images[$(i)], vec2(x, y), 0).x;", "f = tables[$(i)].value;"] {
+        let [marked, unmarked] = ["nonuniformEXT", ""].map(|mark| access.replace('$', mark));
+        assert!(template.difference(&marked, &unmarked).values[1].contains("NonUniform"));
+        template.assert_same(&unmarked, &marked);
+    }
+}

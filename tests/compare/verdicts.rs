@@ -76,6 +76,14 @@ fn another_workgroup_size_is_a_difference() {
 }
 
 #[test]
+fn a_lost_execution_mode_is_a_difference() {
+    let template = Template::new("frag", "$ layout(location = 0) out float color; void main() { color = 1; }");
+    let difference = template.difference("layout(early_fragment_tests) in;", "");
+    assert_eq!(difference.output, "execution mode EarlyFragmentTests");
+    assert_eq!(difference.values, ["present", "absent"]);
+}
+
+#[test]
 fn a_refusal_says_which_module_is_at_fault() {
     let (good, settings) = (Template::compute(4, "").fill("u = n;").words, Settings::default());
     let cut = &good[..good.len() - 3];

@@ -1,18 +1,22 @@
 //! Finds the code for each instruction.
 
-use spirv::{Op as Core, Scope};
+use spirv::{Op as Core, Scope, StorageClass};
 
 use super::Machine;
 use crate::compare::Stop;
+use crate::compare::layout::DESCRIPTOR_STRIDE;
 use crate::compare::values::{self, Step};
 use crate::compare::world::Digest;
-use crate::ir::{Effect, Op};
+use crate::ir::{Effect, Op, Shape, Traits};
 
 impl Machine<'_, '_> {
     /// Runs any instruction but a call, a workgroup barrier or a terminator.
     pub(super) fn execute(&mut self, step: &Step) -> Result<(), Stop> {
         match step.op {
-            Op::Load | Op::Store | Op::CopyMemory | Op::Modf | Op::Frexp => return self.access(step),
+            Op::Load | Op::Store | Op::CopyMemory | Op::Modf | Op::Frexp => {
+                self.check_descriptor(step);
+                return self.access(step);
+            }
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => return self.access_chain(step),
             Op::CooperativeMatrixLoadKHR
             | Op::CooperativeMatrixStoreKHR
@@ -50,6 +54,9 @@ impl Machine<'_, '_> {
     }
 
     fn execute_by_effect(&mut self, step: &Step, effect: Effect) -> Result<(), Stop> {
+        if matches!(effect, Effect::ImageRead | Effect::ImplicitSample | Effect::ImageWrite | Effect::Synchronizes) {
+            self.check_descriptor(step);
+        }
         match effect {
             Effect::Pure | Effect::Guarded => {
                 if effect == Effect::Guarded {
@@ -78,6 +85,25 @@ impl Machine<'_, '_> {
             |lane| divisor.indices().any(|at| self.group.registers.get(lane, divisor, at).unwrap_or(0) == 0);
         if matches!(step.op, Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod) && { step.mask }.any(may_be_zero) {
             self.trace.hazard.get_or_insert("divides by zero");
+        }
+    }
+
+    /// Lanes may use different descriptors only if the first operand, which names the resource, is `NonUniform`.
+    fn check_descriptor(&mut self, step: &Step) {
+        let (resource, reg) = (step.operands[0], step.arg(0));
+        let is_resource = match self.module.shape(self.module.ty(resource)) {
+            Shape::Pointer { class, .. } => matches!(class, StorageClass::StorageBuffer | StorageClass::Uniform),
+            shape => matches!(shape, Shape::Image | Shape::SampledImage),
+        };
+        if !is_resource || self.module.traits(resource).contains(Traits::NON_UNIFORM) {
+            return;
+        }
+        let descriptor = |lane, index| {
+            Some(self.group.registers.get(lane, reg, index)?.wrapping_add(DESCRIPTOR_STRIDE / 2) / DESCRIPTOR_STRIDE)
+        };
+        let mut neighbours = step.mask.zip(step.mask.skip(1));
+        if neighbours.any(|(a, b)| reg.indices().any(|index| descriptor(a, index) != descriptor(b, index))) {
+            self.trace.hazard.get_or_insert("uses a descriptor that differs between lanes and is not NonUniform");
         }
     }
 

@@ -7,10 +7,10 @@ use spirv::{BuiltIn, Decoration, Op as Core, StorageClass};
 
 use super::{Machine, What};
 use crate::compare::Stop;
-use crate::compare::addressing::Stored;
+use crate::compare::layout::Stored;
 use crate::compare::program::AMD_BALLOT_SET;
 use crate::compare::values::{Cell, Mask, Reg, Step};
-use crate::compare::world::Digest;
+use crate::compare::world::scramble;
 use crate::fold::eval;
 use crate::ir::{Op, Scalar, Value};
 
@@ -40,19 +40,19 @@ impl Machine<'_, '_> {
                 self.record_event(step).map(drop)
             }
             Core::EmitVertex | Core::EmitStreamVertex => {
-                for (lane, event, _) in self.record_event(step)? {
+                for (lane, event) in self.record_event(step)? {
                     self.record_outputs(lane, Some(event))?;
                     self.forget_outputs(lane);
                 }
                 Ok(())
             }
             Core::ReportIntersectionKHR => {
-                for (lane, event, digest) in self.record_event(step)? {
+                for (lane, event) in self.record_event(step)? {
                     self.record_outputs(lane, Some(event))?;
-                    let is_accepted = digest.map(|digest| digest.result(0, Scalar::BOOL));
+                    let is_accepted = self.answer(lane, event, 0, Scalar::BOOL);
                     self.group.registers.set(lane, step.result, 0, is_accepted);
-                    if is_accepted != Some(0) {
-                        let distance = is_accepted.and(self.group.registers.get(lane, step.arg(0), 0));
+                    if is_accepted == Some(1) {
+                        let distance = self.group.registers.get(lane, step.arg(0), 0);
                         self.set_built_in(BuiltIn::RayTmaxKHR, Mask(1 << lane), distance);
                     }
                 }
@@ -74,27 +74,34 @@ impl Machine<'_, '_> {
         payloads.find(|&root| module.decoration_number(root, Decoration::Location).map(u64::from) == Some(location))
     }
 
-    /// Notes the payload, and puts a function of the other operands in its place.
+    /// Notes the payload, and puts the other shader's answer in its place.
     fn call_shader(&mut self, step: &Step, payload: Option<Value>) -> Result<(), Stop> {
         let target = self.target(step, payload)?;
         let leaves =
             payload.and_then(|payload| self.layout.pointee(payload)).map(|payload| self.layout.leaves(payload));
         let pointer = payload.map(|payload| self.layout.reg(payload)).unwrap_or_default();
-        for (lane, event, digest) in self.record_event(step)? {
+        for (lane, event) in self.record_event(step)? {
             let (address, mut cells) = (self.group.registers.get(lane, pointer, 0), Vec::new());
             self.load(lane, &target, address, &mut cells);
             self.charge(4 * cells.len() as u64)?;
             for (index, (&(_, format), cell)) in leaves.iter().flatten().zip(&mut cells).enumerate() {
                 self.observe(lane, Some(event), What::Payload(index as u32), format, *cell);
-                *cell = digest.map(|digest| digest.result(index, format));
+                *cell = self.answer(lane, event, index, format);
             }
             self.store(lane, &target, address, &cells)?;
         }
         Ok(())
     }
 
-    /// Notes an event and its operands. Gives each lane, the number of the event there, and a digest of the operands.
-    fn record_event(&mut self, step: &Step) -> Result<Vec<(usize, u32, Option<Digest>)>, Stop> {
+    /// One scalar of what the pipeline gives back. It is just another input, as the question is compared in any case.
+    fn answer(&self, lane: usize, event: u32, index: usize, format: Scalar) -> Cell {
+        let key =
+            [self.group.first + lane, event as usize, index].iter().fold(9, |key, &part| scramble(key, part as u64));
+        Some(self.world.numbers.get(key, format))
+    }
+
+    /// Notes an event and its operands. Gives each lane with the number of the event there.
+    fn record_event(&mut self, step: &Step) -> Result<Vec<(usize, u32)>, Stop> {
         let mut recorded = Vec::new();
         for lane in step.mask.without(self.group.helpers) {
             let event = self.group.event_counts[lane];
@@ -102,12 +109,10 @@ impl Machine<'_, '_> {
             self.record(lane, Some(event), What::Instruction, step.op.opcode().into());
             let scalars: Vec<_> = step.operands.iter().flat_map(|&operand| self.scalars(lane, operand)).collect();
             self.charge(4 + 4 * scalars.len() as u64)?;
-            let mut digest = Some(self.start_digest(step));
             for (index, (format, cell)) in (0..).zip(scalars) {
                 self.observe(lane, Some(event), What::Operand(index), format, cell);
-                digest = digest.zip(cell).map(|(digest, bits)| digest.with(format, bits));
             }
-            recorded.push((lane, event, digest));
+            recorded.push((lane, event));
         }
         Ok(recorded)
     }

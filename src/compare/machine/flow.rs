@@ -12,6 +12,9 @@ use crate::compare::Stop;
 use crate::compare::values::{Cell, Mask, Reg, Step};
 use crate::ir::{Block, Func, Op};
 
+/// What it costs to find the registers of an instruction, however few lanes then run it.
+const DECODE_STEPS: u64 = 2;
+
 /// One call in progress.
 pub struct Frame {
     /// Latest in structured order first.
@@ -66,7 +69,7 @@ impl Machine<'_, '_> {
             }
             let step = Step::new(self.layout, inst, mask);
             let scalars = step.args.iter().map(|arg| u64::from(arg.len)).sum::<u64>() + u64::from(step.result.len);
-            self.charge(u64::from(mask.0.count_ones()) * (1 + (scalars + step.args.len() as u64) / 16))?;
+            self.charge(DECODE_STEPS + u64::from(mask.0.count_ones()) * (1 + (scalars + step.args.len() as u64) / 16))?;
             if inst == data.terminator {
                 self.terminate(block, &step)?;
             } else if step.op == Op::FunctionCall || self.is_workgroup_barrier(&step) {

@@ -5,7 +5,7 @@ use spirv::{Dim, ImageOperands};
 use super::Machine;
 use super::pointers::Target;
 use crate::compare::Stop;
-use crate::compare::addressing::{DESCRIPTOR_STRIDE, PACKED_SCALAR_BYTES, Stored};
+use crate::compare::layout::{DESCRIPTOR_STRIDE, PACKED_SCALAR_BYTES, Stored};
 use crate::compare::values::{Cell, Lane, Mask, Reg, Step};
 use crate::compare::world::{Digest, scramble};
 use crate::fold::eval::to_f64;

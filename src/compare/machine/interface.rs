@@ -7,8 +7,7 @@ use spirv::{BuiltIn, ExecutionModel, StorageClass};
 
 use super::{Ending, Key, Launch, Machine, Subgroup, What};
 use crate::compare::Stop;
-use crate::compare::addressing::Stored;
-use crate::compare::layout::Layout;
+use crate::compare::layout::{Layout, Stored};
 use crate::compare::program::Program;
 use crate::compare::values::{Cell, Mask, Reg, Registers};
 use crate::compare::world::{Place, fraction, scramble};
@@ -37,6 +36,7 @@ impl Ports {
         let (module, mut ports) = (&program.module, Self::default());
         let mut listed: Vec<Value> = entry.interface.iter().map(|&variable| module.resolve(variable)).collect();
         listed.sort_unstable();
+        let mut counts = [FxHashMap::default(), FxHashMap::default()];
         for &variable in module.roots.iter().filter(|&&root| module.op(root) == Op::Variable) {
             let is_listed = listed.binary_search(&variable).is_ok();
             let (is_input, is_output) = match module.storage_class(variable) {
@@ -50,14 +50,15 @@ impl Ports {
                 _ => (false, false),
             };
             let Some(ty) = module.pointee(variable).filter(|_| is_input || is_output) else { continue };
-            let found = Self::of_variable(layout, variable, ty);
+            let found = Self::of_variable(layout, variable, ty, &mut counts[usize::from(is_output)]);
             ports.inputs.extend(found.iter().filter(|_| is_input));
             ports.outputs.extend(found.iter().filter(|_| is_output));
         }
         ports
     }
 
-    fn of_variable(layout: &Layout, variable: Value, ty: Type) -> Vec<Port> {
+    /// `counts` numbers the scalars of each place.
+    fn of_variable(layout: &Layout, variable: Value, ty: Type, counts: &mut FxHashMap<Place, u32>) -> Vec<Port> {
         let (module, storage) = (layout.module, layout.storage(variable));
         let block = module.strip_arrays(ty);
         let (whole, mut places) = (Place::of(module, variable), Vec::new());
@@ -66,7 +67,7 @@ impl Ports {
             let place = Place::declared(module, module.declaration(block), Some(number)).unwrap_or(whole);
             places.extend(std::iter::repeat_n(place, layout.size(member.ty) as usize));
         }
-        let (mut places, mut counts) = (places.into_iter().cycle(), FxHashMap::<Place, u32>::default());
+        let mut places = places.into_iter().cycle();
         let port = |(cell, format)| {
             let place = places.next().unwrap_or(whole);
             let index = *counts.entry(place).and_modify(|count| *count += 1).or_default();

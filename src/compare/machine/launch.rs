@@ -1,5 +1,6 @@
 //! Which invocations run, and what their built-in inputs are.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel};
@@ -75,13 +76,10 @@ impl Launch {
 
     pub fn workgroup_size(layout: &Layout, entry: &EntryPoint) -> Result<Option<[usize; 3]>, Stop> {
         let module = layout.module;
-        let number = |value: Value, index| match module.op(value) {
-            Op::Literal => Some(module.literal_value(value).into()),
-            _ => layout.template.get(0, layout.reg(value), index),
-        };
+        let number = |value, index| number(layout, value, index);
         let from_mode = |wanted: Mode| {
             let operands = &modes(layout, entry).find(|mode| mode.mode == wanted as u32)?.operands;
-            Some([0, 1, 2].map(|axis| operands.get(axis).map_or(Some(1), |&size| number(module.resolve(size), 0))))
+            Some([0, 1, 2].map(|axis| operands.get(axis).map_or(Some(1), |&size| number(size, 0))))
         };
         let is_size = |&&root: &&Value| {
             module.op(root) != Op::Variable
@@ -142,8 +140,8 @@ impl Launch {
             BuiltIn::SubgroupGtMask => mask(Mask(!Mask::below(lane + 1).0))?,
             BuiltIn::InvocationId => invocation,
             BuiltIn::VertexIndex => group() * self.running.end + invocation,
-            BuiltIn::LaunchIdKHR => quad_position(invocation, QUADS_PER_ROW).get(axis).map_or(0, |at| at + group()),
-            BuiltIn::LaunchSizeKHR => [16 + random(5, 16), 24 + random(5, 8), 1].get(axis).copied()?,
+            BuiltIn::LaunchIdKHR => quad_position(invocation, QUADS_PER_ROW).get(axis).map_or(0, |at| at + group() * 7),
+            BuiltIn::LaunchSizeKHR => [24 + random(5, 16), 12 + random(5, 8), 1].get(axis).copied()?,
             _ => return None,
         };
         Some(number as u64)
@@ -156,8 +154,23 @@ impl Launch {
     }
 }
 
-/// The execution modes of an entry point.
-pub fn modes<'a>(layout: &Layout<'a>, entry: &EntryPoint) -> impl Iterator<Item = &'a ExecutionMode> + use<'a> {
+/// A literal, or a component of a constant.
+fn number(layout: &Layout, value: Value, index: usize) -> Cell {
+    let value = layout.module.resolve(value);
+    match layout.module.op(value) {
+        Op::Literal => Some(layout.module.literal_value(value).into()),
+        _ => layout.template.get(0, layout.reg(value), index),
+    }
+}
+
+/// The execution modes of an entry point with the numbers among their operands, but for the workgroup size.
+pub fn evaluated_modes(layout: &Layout, entry: &EntryPoint) -> BTreeSet<(u32, Vec<u64>)> {
+    let is_size = |mode| [Mode::LocalSize, Mode::LocalSizeId].iter().any(|&size| size as u32 == mode);
+    let numbers = |mode: &ExecutionMode| mode.operands.iter().filter_map(|&value| number(layout, value, 0)).collect();
+    modes(layout, entry).filter(|mode| !is_size(mode.mode)).map(|mode| (mode.mode, numbers(mode))).collect()
+}
+
+fn modes<'a>(layout: &Layout<'a>, entry: &EntryPoint) -> impl Iterator<Item = &'a ExecutionMode> + use<'a> {
     let module = layout.module;
     let function = module.resolve(entry.function);
     module.preamble.execution_modes.iter().filter(move |mode| module.resolve(mode.function) == function)

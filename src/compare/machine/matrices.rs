@@ -5,7 +5,7 @@ use spirv::CooperativeMatrixLayout;
 use super::Machine;
 use super::pointers::Target;
 use crate::compare::Stop;
-use crate::compare::addressing::{Addressing, PACKED_SCALAR_BYTES};
+use crate::compare::layout::{Addressing, PACKED_SCALAR_BYTES};
 use crate::compare::values::{Cell, Mask, Reg, Step};
 use crate::fold::eval::to_f64;
 use crate::ir::{Kind, Op, Value};

@@ -16,7 +16,7 @@ mod swizzles;
 mod trace;
 mod views;
 
-pub use launch::{Launch, modes};
+pub use launch::{Launch, evaluated_modes};
 pub use trace::{Ending, Key, Trace, What};
 pub use views::Views;
 

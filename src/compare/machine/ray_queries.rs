@@ -3,8 +3,7 @@
 use super::Machine;
 use super::images::digest;
 use crate::compare::Stop;
-use crate::compare::addressing::Stored;
-use crate::compare::layout::RAY_QUERY_CELLS;
+use crate::compare::layout::{RAY_QUERY_CELLS, Stored};
 use crate::compare::values::{Lane, Mask, Reg, Step};
 use crate::compare::world::Digest;
 use crate::ir::{Effect, Op};

@@ -31,14 +31,20 @@ pub struct Step {
 
 impl Step {
     /// Finds the registers of an instruction. An `OpSpecConstantOp` becomes the operation that it names.
+    #[inline]
     pub fn new(layout: &Layout, inst: Value, mask: Mask) -> Self {
         let module = layout.module;
-        let (mut op, mut operands): (Op, Operands) = (module.op(inst), module.operands(inst).collect());
-        if op == Op::SpecConstantOp {
-            op = Op::from_opcode(module.literal_value(operands.remove(0)) as u16);
+        let (op, result) = (module.op(inst), layout.reg(inst));
+        let mut step = Self { inst, op, mask, result, operands: Operands::new(), args: SmallVec::new() };
+        for (index, operand) in module.operands(inst).enumerate() {
+            if op == Op::SpecConstantOp && index == 0 {
+                step.op = Op::from_opcode(module.literal_value(operand) as u16);
+            } else {
+                step.operands.push(operand);
+                step.args.push(layout.reg(operand));
+            }
         }
-        let args = operands.iter().map(|&operand| layout.reg(operand)).collect();
-        Self { inst, op, mask, result: layout.reg(inst), operands, args }
+        step
     }
 
     /// The register of an operand; an empty one if there is no such operand.

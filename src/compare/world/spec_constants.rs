@@ -18,6 +18,8 @@ pub struct SpecConstants {
     fixed: FxHashMap<u32, u64>,
     /// The ids that are varied, each with a typical value.
     varied: FxHashMap<u32, u64>,
+    /// The ids whose constants have several defaults, so that the host must always set them.
+    ambiguous: FxHashSet<u32>,
 }
 
 impl SpecConstants {
@@ -27,15 +29,17 @@ impl SpecConstants {
         let fixed: FxHashMap<u32, u64> =
             settled.fixed.iter().filter_map(|&(constant, bits)| Some((id(first, constant)?, bits))).collect();
         let in_second: FxHashSet<u32> = second.roots.iter().filter_map(|&root| id(second, root)).collect();
-        let mut varied = FxHashMap::default();
+        let (mut varied, mut ambiguous) = (FxHashMap::default(), FxHashSet::default());
         for &root in &first.roots {
             if let Some(id) = id(first, root).filter(|id| in_second.contains(id) && !fixed.contains_key(id)) {
                 // Where constants share an id, one is often a workgroup size whose default is a mere 1.
-                let typical = varied.entry(id).or_default();
-                *typical = given.get(&root).copied().unwrap_or(first.scalar_bits(root)).max(*typical);
+                let default = given.get(&root).copied().unwrap_or(first.scalar_bits(root));
+                let typical = varied.entry(id).or_insert(default);
+                ambiguous.extend((*typical != default).then_some(id));
+                *typical = default.max(*typical);
             }
         }
-        Ok(Self { given, fixed, varied })
+        Ok(Self { given, fixed, varied, ambiguous })
     }
 
     pub fn value(&self, module: &Module, is_first: bool, constant: Value, format: Scalar, numbers: &Numbers) -> u64 {
@@ -46,13 +50,16 @@ impl SpecConstants {
     }
 
     fn vary(&self, id: u32, format: Scalar, numbers: &Numbers) -> Option<u64> {
-        let &typical = self.varied.get(&id).filter(|_| numbers.specializes())?;
+        let &typical = self.varied.get(&id)?;
+        if !numbers.specializes() {
+            return self.ambiguous.contains(&id).then_some(typical);
+        }
         let key = scramble(u64::MAX, id.into());
         let (choice, random) = (numbers.random(key), numbers.random(!key) as usize);
         Some(match format.kind {
             Kind::Bool => choice & 1,
             _ if choice % (self.varied.len() as u64).max(CHANGES + 1) >= CHANGES => typical,
-            Kind::Int => [0, 1, 2, 3, 4, typical.wrapping_add(1), typical / 2, typical << 1][random % 8],
+            Kind::Int => [0, 1, 2, 3, 4, 32, typical.wrapping_add(1), typical / 2, typical << 1][random % 9],
             Kind::Float => numbers.get(key, format),
         })
     }

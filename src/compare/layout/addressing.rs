@@ -2,7 +2,8 @@
 
 use spirv::{Capability, Decoration, StorageClass};
 
-use super::layout::{Layout, MatrixLayout, Member};
+use super::Layout;
+use super::types::{MatrixLayout, Member};
 use crate::ir::{Scalar, Shape, Traits, Type, Value};
 
 /// The distance between the descriptors of an array, which is more than a 32-bit index reaches into a buffer.
