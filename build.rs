@@ -1,4 +1,5 @@
-//! Compiles the WGSL in shaders/ for the tests and benchmarks, which alone turn on the `samples` feature.
+//! Links the program for a quick start, and compiles the WGSL in shaders/ for the tests and benchmarks, which alone
+//! turn on the `samples` feature.
 
 #[cfg(feature = "samples")]
 #[path = "src/source/compile.rs"]
@@ -6,6 +7,11 @@ mod compile;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    // Relocating the tables of rspirv and naga takes longer than optimizing a small shader.
+    let setting = |name| std::env::var(name).unwrap_or_default();
+    if setting("TARGET") == "x86_64-unknown-linux-gnu" && !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     #[cfg(feature = "samples")]
     write_samples().unwrap_or_else(|error| panic!("{error}"));
 }

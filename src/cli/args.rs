@@ -1,5 +1,6 @@
 //! The flags, and the library options that they stand for.
 
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -11,7 +12,7 @@ use spvopt::{Gpu, Options, SpecKey, Specialization, Strip};
 use super::values::{self, Environment};
 
 /// A fast SPIR-V optimizer
-#[derive(Parser)]
+#[derive(Default, Parser)]
 #[command(version, arg_required_else_help = true, args_override_self = true)]
 #[command(
     after_long_help = "spirv-opt's flags are accepted, or refused by name if they would change what a module means."
@@ -159,13 +160,25 @@ impl Target {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
+    #[default]
     Text,
     Json,
 }
 
 impl Args {
+    /// Builds run `spvopt a.spv -o b.spv` thousands of times, and setting up clap takes longer than a small shader does.
+    pub fn from_words(words: &[OsString]) -> Self {
+        let is_module = |word: &OsString| word.to_str().is_some_and(|w| w.ends_with(".spv") && !w.starts_with('-'));
+        match words {
+            [_, input, flag, output] if flag == "-o" && is_module(input) && is_module(output) => {
+                Self { inputs: vec![input.into()], output: Some(output.into()), ..Self::default() }
+            }
+            _ => Self::parse_from(words),
+        }
+    }
+
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.optimize_size = self.optimize_size;

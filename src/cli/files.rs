@@ -12,7 +12,7 @@ use spvopt::source::{self, SourceOptions};
 use super::terminal::ignore_closed_pipe;
 
 /// Most shaders fit, and then the file's size need not be asked for.
-const FIRST_READ: usize = 64 << 10;
+const FIRST_READ: usize = 8 << 10;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -49,14 +49,19 @@ pub fn write_module(path: &Path, words: &[u32]) -> Result<()> {
     let written = if is_standard_stream(path) {
         ignore_closed_pipe(io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()))
     } else {
-        match fs::metadata(path) {
-            // Renaming over a device or a pipe would destroy it, and renaming over a link would cut it.
-            Ok(old) if !old.is_file() => fs::write(path, bytes),
-            Ok(old) => fs::canonicalize(path).and_then(|target| replace(&target, bytes, Some(old.permissions()))),
-            Err(_) => replace(path, bytes, None),
-        }
+        write_file(path, bytes)
     };
     written.with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Err(_) => replace(path, bytes, None),
+        Ok(old) if old.is_file() => replace(path, bytes, Some(old.permissions())),
+        Ok(_) if path.is_file() => write_file(&fs::canonicalize(path)?, bytes),
+        // Renaming over a device or a pipe would destroy it.
+        Ok(_) => fs::write(path, bytes),
+    }
 }
 
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {

@@ -15,8 +15,8 @@ mod verify;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::CommandFactory;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
 
 use args::{Args, Command};
 
@@ -26,7 +26,7 @@ const INCONCLUSIVE: u8 = 3;
 /// Runs the program. The status is 0 for success, 1 for refused input, 2 for misuse, or [`INCONCLUSIVE`].
 pub fn main() -> ExitCode {
     let words = spirv_opt::translate(std::env::args_os()).unwrap_or_else(|error| misuse(format!("{error:#}")));
-    run(&Args::parse_from(words)).unwrap_or_else(|error| {
+    run(&Args::from_words(&words)).unwrap_or_else(|error| {
         terminal::error(format_args!("{error:#}"));
         ExitCode::FAILURE
     })
