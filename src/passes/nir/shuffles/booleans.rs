@@ -5,8 +5,8 @@ use spirv::{Capability, Scope};
 use super::Sweep;
 use super::program::Program;
 use super::rewrite::constant_vector;
-use super::subgroups::ALL_BITS;
-use super::survey::Site;
+use super::subgroups::{ALL_BITS, Machine};
+use super::survey::{Site, Survey};
 use super::uses::cost;
 use crate::ir::{Module, Op};
 use crate::util::Changed;
@@ -28,7 +28,7 @@ impl Sweep<'_> {
         let Ok(program) = Program::new(module, &self.survey, site, inst, 0) else { return false };
         let saving = cost(module.op(inst)) + self.uses.release(module, &self.survey, module.operands(inst));
         let may_ballot = self.is_amd && saving >= min_saving && module.preamble.is_at_least(3);
-        match self.truth(&program, site, may_ballot) {
+        match truth(&self.machine, &program, site, may_ballot) {
             Some(Truth { set, clear }) if set == 0 || clear == 0 => {
                 self.remarks.applied(module, inst, || format!("this test is {} in every lane", set != 0));
                 let constant = module.constant_bool(set != 0);
@@ -50,19 +50,25 @@ impl Sweep<'_> {
         module[inst].decorations = module.decorations_only(inst, spirv::Decoration::NonUniform);
         true
     }
+}
 
-    /// `None` as soon as it is clear that no constant will do, and no one mask either if `may_vary`.
-    fn truth(&self, program: &Program, site: Site, may_vary: bool) -> Option<Truth> {
-        let mut truth = Truth::default();
-        for subgroup in self.machine.subgroups(site.function) {
-            for (lane, bits) in program.run(subgroup, ALL_BITS).enumerate() {
-                *(if bits.ok()? != 0 { &mut truth.set } else { &mut truth.clear }) |= 1 << lane;
-                let varies = truth.set != 0 && truth.clear != 0;
-                if truth.set & truth.clear != 0 || (varies && !may_vary) {
-                    return None;
-                }
+/// Whether a boolean is the same in every lane.
+pub(super) fn is_constant(module: &Module, survey: &Survey, machine: &Machine, site: Site) -> bool {
+    Program::new(module, survey, site, site.inst, 0)
+        .is_ok_and(|program| truth(machine, &program, site, false).is_some())
+}
+
+/// `None` as soon as it is clear that no constant will do, and no one mask either if `may_vary`.
+fn truth(machine: &Machine, program: &Program, site: Site, may_vary: bool) -> Option<Truth> {
+    let mut truth = Truth::default();
+    for subgroup in machine.subgroups(site.function) {
+        for (lane, bits) in program.run(subgroup, ALL_BITS).enumerate() {
+            *(if bits.ok()? != 0 { &mut truth.set } else { &mut truth.clear }) |= 1 << lane;
+            let varies = truth.set != 0 && truth.clear != 0;
+            if truth.set & truth.clear != 0 || (varies && !may_vary) {
+                return None;
             }
         }
-        Some(truth)
     }
+    Some(truth)
 }

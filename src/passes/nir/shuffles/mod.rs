@@ -39,7 +39,11 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     }
     let machine = Machine::new(module, &context.options.target);
     let mut survey = Survey::new(module, cfg, &machine);
-    let sites = std::mem::take(&mut survey.sites);
+    let mut sites = std::mem::take(&mut survey.sites);
+    // Most modules then have no site left, and are spared the count of uses.
+    sites.retain(|&site| {
+        is_amd || is_shuffle(module, site.inst) || booleans::is_constant(module, &survey, &machine, site)
+    });
     if sites.is_empty() {
         return false;
     }

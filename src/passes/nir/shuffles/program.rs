@@ -3,8 +3,6 @@
 //! In a workgroup of several subgroups, the lane gives only the low bits of a local id. Sums, products and bitwise
 //! operations keep low bits known, and a mask that drops the others makes the whole value known.
 
-use spirv::StorageClass;
-
 use super::subgroups::{ALL_BITS, Leaf, Subgroup};
 use super::survey::{Site, Survey};
 use crate::analysis::components::origin;
@@ -241,6 +239,5 @@ fn leaf(module: &Module, load: Value, index: u32) -> Option<Leaf> {
         true => (module.operand(pointer, 0), module.constant_int(module.optional_operand(pointer, 1)?)?),
         false => (pointer, index.into()),
     };
-    let is_input = module.storage_class(variable) == Some(StorageClass::Input);
-    Leaf::of(module, variable, component.try_into().ok()?).filter(|_| is_input)
+    Leaf::of(module, variable, component.try_into().ok()?)
 }

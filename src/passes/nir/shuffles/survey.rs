@@ -1,6 +1,6 @@
 //! One walk that finds the shuffles, and the values that may be functions of the lane.
 
-use spirv::{ExecutionModel as Stage, Scope};
+use spirv::{ExecutionModel as Stage, Scope, StorageClass};
 
 use super::subgroups::{Leaf, Machine};
 use crate::analysis::Cfg;
@@ -65,6 +65,7 @@ impl Survey {
         let op = module.op(inst);
         let is_fixed = |value| module.op(value).is_constant() || module.op(value) == Op::Literal;
         match op {
+            Op::Load if module.storage_class(module.operand(inst, 0)) != Some(StorageClass::Input) => false,
             Op::Load => Leaf::of(module, root(module, module.operand(inst, 0)), 0)
                 .is_some_and(|leaf| machine.is_linear || !leaf.is_local()),
             Op::GroupNonUniformInverseBallot => true,
