@@ -83,11 +83,11 @@ struct Invocation {
 /// An expression as GLSL, and as the test's own arithmetic.
 struct Expression(String, Rc<dyn Fn(Invocation) -> u32>);
 
-/// A function with its spelling in GLSL.
-type Spelled<F> = (&'static str, F);
+type Leaf = (&'static str, fn(Invocation) -> u32);
+type Operator = (&'static str, fn(u32, u32) -> u32);
 
 fn leaf(rng: &mut Rng) -> Expression {
-    let leaves: [Spelled<fn(Invocation) -> u32>; 8] = [
+    let leaves: [Leaf; 8] = [
         ("lane", |at| at.index % at.size),
         ("lane", |at| at.index % at.size),
         ("index", |at| at.index),
@@ -105,7 +105,7 @@ fn expression(rng: &mut Rng, depth: u32) -> Expression {
     if depth == 0 {
         return leaf(rng);
     }
-    let operators: [Spelled<fn(u32, u32) -> u32>; 10] = [
+    let operators: [Operator; 10] = [
         ("+", u32::wrapping_add),
         ("-", u32::wrapping_sub),
         ("*", u32::wrapping_mul),
