@@ -101,6 +101,12 @@ fn values_that_break_the_module_are_refused() {
     };
     let zero = || Specialization::default().fix(0, 0);
     assert!(refusal(&sized("layout(local_size_x_id = 0) in;"), zero()).contains("no invocations"));
+    let quads = sized(
+        "#extension GL_NV_compute_shader_derivatives : require
+        layout(derivative_group_linearNV, local_size_x = 4, local_size_x_id = 0) in;",
+    );
+    assert!(refusal(&quads, Specialization::default().fix(0, 6)).contains("quads"));
+    quads.optimize_with(&options(|options| options.specialization = Specialization::default().fix(0, 8)));
     let array = sized("layout(local_size_x = 1) in; layout(constant_id = 0) const int N = 1; shared uint slots[N];");
     assert!(refusal(&array, zero()).contains("no elements"));
     assert!(refusal(&array, Specialization::default().fix(0, -1)).contains("no elements"));

@@ -3,18 +3,16 @@
 //! It runs on a module that has just been lifted, whose declarations stand in the arena after those that they use.
 //! So one sweep in arena order sees every operand settled. Function bodies are left to the clean-up.
 
+mod checks;
 mod expressions;
 mod values;
 
 pub(crate) use values::{Settings, settle};
 
-use spirv::{BuiltIn, Decoration, ExecutionMode};
-
 use crate::Error;
 use crate::analysis::Cfg;
-use crate::ir::{Inst, Module, Op, Operands, Shape, Traits, Type, Value};
+use crate::ir::{Inst, Module, Op, Operands, Traits, Type, Value};
 use crate::util::{Id, IdMap};
-use crate::verify::{check_declaration, verify};
 
 /// Applies the settings. It fails if they make the module invalid, as an array of no elements would.
 pub(crate) fn specialize(module: &mut Module, cfg: &Cfg, settings: &Settings) -> Result<(), Error> {
@@ -43,8 +41,14 @@ pub(crate) fn specialize(module: &mut Module, cfg: &Cfg, settings: &Settings) ->
     let roots = std::mem::take(&mut module.roots);
     let is_visible = |&root: &Value| !module.is_replaced(root) || module.traits(root).contains(Traits::BUILT_IN);
     module.roots = roots.into_iter().filter(is_visible).map(|root| module.resolve(root)).collect();
-    check_workgroup_sizes(module)?;
-    if has_new_shapes { check_shapes(module, cfg) } else { Ok(()) }
+    checks::workgroup_sizes(module)?;
+    if has_new_shapes {
+        for func in module.all_functions() {
+            module[func].signature = module.resolve(module[func].signature);
+        }
+        checks::uses_of_arrays(module, cfg)?;
+    }
+    Ok(())
 }
 
 /// Makes a type follow its operands, and says whether they have changed.
@@ -65,55 +69,13 @@ fn respecify_type(
     }
     let operands: Operands = module.operands(declaration).collect();
     let new = module.intern_decorated_type(module.op(declaration), &operands, module[declaration].decorations);
-    if let Shape::Array { length, .. } = module.shape(new)
-        && !is_positive(module, length)
-    {
-        return Err(unfit("an array would have no elements"));
-    }
     if new != ty {
+        checks::lengths(module, new)?;
         module.copy_name(declaration, module.declaration(new));
         module.replace(declaration, module.declaration(new));
         new_types.set(ty, Some(new));
     }
     Ok(new != ty)
-}
-
-/// Whether an integer is above zero, or may be.
-fn is_positive(module: &Module, value: Value) -> bool {
-    match (module.constant_int(value), module.shape(module.ty(value))) {
-        (Some(bits), Shape::Int { width, signed }) => bits != 0 && !(signed && bits >> (width - 1) == 1),
-        _ => true,
-    }
-}
-
-fn check_workgroup_sizes(module: &Module) -> Result<(), Error> {
-    let is_size = |&&root: &&Value| {
-        matches!(module.op(root), Op::ConstantComposite | Op::SpecConstantComposite)
-            && module.decoration_number(root, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-    };
-    let in_built_in = module.roots.iter().filter(is_size).flat_map(|&size| module.operands(size));
-    let in_modes = module.preamble.modes(ExecutionMode::LocalSizeId).flat_map(|mode| mode.operands.iter().copied());
-    match in_built_in.chain(in_modes).all(|size| is_positive(module, module.resolve(size))) {
-        true => Ok(()),
-        false => Err(unfit("the workgroup would have no invocations")),
-    }
-}
-
-/// Now that lengths are known, an index or a list of members may not fit its array.
-fn check_shapes(module: &mut Module, cfg: &Cfg) -> Result<(), Error> {
-    for func in module.all_functions() {
-        module[func].signature = module.resolve(module[func].signature);
-    }
-    let is_composite = |&value: &Value| matches!(module.op(value), Op::ConstantComposite | Op::SpecConstantComposite);
-    for composite in (0..module.value_count()).map(Value::from_index).filter(is_composite) {
-        check_declaration(module, composite).map_err(|_| unfit("an array would not be as long as its initializer"))?;
-    }
-    verify(module, cfg)
-        .map_err(|fault| unfit(&format!("an {} would be invalid: {}", module.op(fault.inst), fault.cause)))
-}
-
-fn unfit(consequence: &str) -> Error {
-    Error::Refused(format!("with these values for the specialization constants, {consequence}"))
 }
 
 impl Module {
