@@ -1,7 +1,12 @@
 //! Compares an output with its input, and finds the pass behind a difference.
 
+use std::borrow::Cow;
+
 use crate::compare::{LoadFailure, Report, Settings, Verdict, compare};
+use crate::emit::emit;
+use crate::lift::lift;
 use crate::optimize::finish;
+use crate::passes::strip::strip_code;
 use crate::pipeline::Pipeline;
 use crate::{Error, Optimized, Options};
 
@@ -14,6 +19,7 @@ pub(crate) fn verified<'a>(
     start: impl Fn() -> Result<Pipeline<'a>, Error>,
 ) -> Result<Optimized, Error> {
     let optimized = finish(start()?)?;
+    let input = &*reference(input, options)?;
     let settings = Settings::for_options(options);
     let report = compare(input, &optimized.words, &settings).map_err(|failure| match failure {
         LoadFailure::First(error) => error,
@@ -29,6 +35,16 @@ pub(crate) fn verified<'a>(
     Err(Error::Changed { pass: first_to_differ(input, pipeline, &settings), difference: Box::new(difference) })
 }
 
+/// What the output should behave like. Printing is behaviour, unless it has been asked to go.
+fn reference<'a>(input: &'a [u32], options: &Options) -> Result<Cow<'a, [u32]>, Error> {
+    if !options.strip_nonsemantic {
+        return Ok(input.into());
+    }
+    let (mut module, cfg) = lift(input)?;
+    strip_code(&mut module, &cfg, options);
+    Ok(emit(&mut module, &cfg).into())
+}
+
 fn first_to_differ(input: &[u32], pipeline: Pipeline, settings: &Settings) -> &'static str {
     let differs = |words: &[u32]| {
         matches!(compare(input, words, settings), Err(_) | Ok(Report { verdict: Verdict::Different(_), .. }))
@@ -41,7 +57,6 @@ fn first_to_differ(input: &[u32], pipeline: Pipeline, settings: &Settings) -> &'
 mod tests {
     use super::*;
     use crate::ir::Op;
-    use crate::lift::lift;
     use crate::passes::{inline, simplify};
 
     #[test]

@@ -14,6 +14,9 @@ use super::terminal::ignore_closed_pipe;
 /// Most shaders fit, and then the file's size need not be asked for.
 const FIRST_READ: usize = 8 << 10;
 
+/// How the names of our temporary files and folders start.
+pub const TEMPORARY_PREFIX: &str = ".spvopt-";
+
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
@@ -66,10 +69,15 @@ fn write_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 fn replace(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let create = || tempfile::Builder::new().prefix(".spvopt-").make_in(folder, |name| File::create_new(name));
-    let mut file = create().or_else(|_| fs::create_dir_all(folder).and_then(|()| create()))?;
+    let create = || tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, |name| File::create_new(name));
+    let mut file = with_folder(path, create)?;
     file.as_file_mut().write_all(bytes)?;
     permissions.map_or(Ok(()), |permissions| file.as_file().set_permissions(permissions))?;
     file.persist(path)?;
     Ok(())
+}
+
+/// Creates something at or beside `path`. Its folder is mostly there, and is made only if it turns out not to be.
+pub fn with_folder<T>(path: &Path, create: impl Fn() -> io::Result<T>) -> io::Result<T> {
+    create().or_else(|_| fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| create()))
 }

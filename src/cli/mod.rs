@@ -7,6 +7,7 @@ mod json;
 mod plan;
 mod report;
 mod spirv_opt;
+mod staging;
 mod table;
 mod terminal;
 mod values;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use spvopt::source::{Language, output_path};
 use walkdir::{DirEntry, WalkDir};
 
-use super::files::is_standard_stream;
+use super::files::{TEMPORARY_PREFIX, is_standard_stream};
 use super::misuse;
 
 /// One module to optimize.
@@ -83,7 +83,9 @@ fn names_folder(path: &Path) -> bool {
 fn walk(folder: &Path, output: Option<&Path>) -> impl Iterator<Item = Job> {
     let real_output = output.and_then(|output| fs::canonicalize(output).ok());
     let is_output = move |entry: &DirEntry| {
-        entry.file_type().is_dir() && real_output.is_some() && fs::canonicalize(entry.path()).ok() == real_output
+        entry.file_type().is_dir()
+            && (entry.file_name().to_string_lossy().starts_with(TEMPORARY_PREFIX)
+                || real_output.is_some() && fs::canonicalize(entry.path()).ok() == real_output)
     };
     let entries = WalkDir::new(folder).min_depth(1).follow_links(true).into_iter();
     entries.filter_entry(move |entry| !is_output(entry)).filter_map(move |entry| match entry {

@@ -32,6 +32,26 @@ fn the_output_folder_is_never_read() {
 }
 
 #[test]
+fn a_new_folder_is_an_ordinary_one_and_holds_no_partial_file() {
+    let sandbox = Sandbox::with_kernel();
+    sandbox.write("large.wgsl", include_str!("../../shaders/path_tracer.wgsl"));
+    sandbox.shell("umask 022; trap '' XFSZ; ulimit -f 2; $SPVOPT . -o out/").exits(1, &["cannot write out/large.spv"]);
+    assert_eq!(sandbox.list(""), ["in.spv", "large.wgsl", "out/in.spv"]);
+    assert!(sandbox.shell("ls -ld out").stdout.starts_with("drwxr-xr-x"));
+}
+
+/// The first run waits for one of its inputs while the second makes the folder.
+#[test]
+fn two_runs_may_make_the_same_folder() {
+    let sandbox = Sandbox::with_kernel();
+    sandbox.write("b.wgsl", WGSL);
+    let line =
+        "mkfifo slow.spv; $SPVOPT in.spv slow.spv -o out & { $SPVOPT b.wgsl -o out/; cat in.spv >&3; } 3> slow.spv";
+    sandbox.shell(&format!("{line}; wait $!")).succeeds();
+    assert_eq!(sandbox.list("out"), ["b.spv", "in.spv", "slow.spv"]);
+}
+
+#[test]
 fn a_folder_can_be_optimized_in_place() {
     let sandbox = Sandbox::with_kernel();
     sandbox.write("sub/b.spv", KERNEL.bytes());

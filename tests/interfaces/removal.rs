@@ -35,7 +35,8 @@ fn stripping_removes_every_trace_of_the_source_but_not_printf() {
 
 #[test]
 fn stripping_nonsemantic_instructions_keeps_names() {
-    let output = debuggable("-gVS").optimize_with(&options(|options| options.strip_nonsemantic = true));
+    let options = options(|options| (options.strip_nonsemantic, options.verify) = (true, true));
+    let output = Shader::new(spvopt::optimize(&debuggable("-gVS").words, &options).unwrap().words, "vulkan1.2");
     output.assert_counts(&[("NonSemantic|non_semantic|OpExtInst ", 0), ("OpName %store", 1)]);
 }
 
