@@ -52,12 +52,6 @@ impl Regions {
     pub fn indices(self) -> impl Iterator<Item = usize> {
         (0..Region::COUNT).filter(move |index| self.0 >> index & 1 != 0)
     }
-
-    /// Whether the set holds a region.
-    #[inline]
-    pub fn contains(self, region: Region) -> bool {
-        self.0 >> region as u8 & 1 != 0
-    }
 }
 
 impl From<Region> for Regions {

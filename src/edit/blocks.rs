@@ -79,13 +79,38 @@ pub fn fuse_blocks(module: &mut Module, first: Block, second: Block) {
 /// If that makes two edges from one block, the target's phis must agree on them.
 pub fn skip_block(module: &mut Module, block: Block) {
     let (pred, target) = (module[block].preds[0], module[block].succs[0]);
-    let index = module[target].pred_index(block).expect("the block branches to its target");
+    let index = module[target].seek_pred(block).expect("the block branches to its target");
     if module[pred].succs.contains(&target) {
         remove_pred_at(module, target, index);
     } else {
         module[target].preds[index] = pred;
     }
     rename_succ(module, pred, block, target);
+    abandon(module, block);
+}
+
+/// Sends the cases of a switch straight to its merge block, where they are `is_empty` and only branch there.
+///
+/// A switch is one predecessor however many cases it has, so they must agree on the operand of each phi.
+pub fn skip_cases(module: &mut Module, switch: Block, merge: Block, is_empty: impl Fn(&Module, Block) -> bool) {
+    for index in (0..module[merge].preds.len()).rev() {
+        let case = module[merge].preds[index];
+        if module[case].preds[..] != [switch] || !is_empty(module, case) {
+            continue;
+        }
+        match module[merge].seek_pred(switch) {
+            Some(direct) if !module.phis_agree(merge, direct, index) => continue,
+            Some(_) => remove_pred_at(module, merge, index),
+            None => module[merge].preds[index] = switch,
+        }
+        abandon(module, case);
+    }
+    let skip = |&case: &Block| if module[case].preds.is_empty() { merge } else { case };
+    module[switch].succs = module[switch].succs.iter().map(skip).collect();
+}
+
+/// Cuts off a block that its neighbours no longer name.
+fn abandon(module: &mut Module, block: Block) {
     module[block].preds.clear();
     module[block].succs.clear();
     module.rewrite(module[block].terminator, Op::Unreachable, &[]);

@@ -48,7 +48,7 @@ pub(super) fn add_preds(module: &mut Module, block: Block, preds: &[Block]) {
 }
 
 pub(super) fn remove_pred(module: &mut Module, block: Block, pred: Block) {
-    if let Some(index) = module[block].pred_index(pred) {
+    if let Some(index) = module[block].seek_pred(pred) {
         remove_pred_at(module, block, index);
     }
 }
@@ -62,7 +62,7 @@ pub(super) fn remove_pred_at(module: &mut Module, block: Block, index: usize) {
 
 /// Says that an edge into a block now comes from elsewhere. Its phi operands stay as they are.
 pub(super) fn rename_pred(module: &mut Module, block: Block, old: Block, new: Block) {
-    if let Some(index) = module[block].pred_index(old) {
+    if let Some(index) = module[block].seek_pred(old) {
         module[block].preds[index] = new;
     }
 }

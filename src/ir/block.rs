@@ -85,6 +85,8 @@ pub struct BlockData {
     pub preds: SmallVec<[Block; 4]>,
     /// The construct that this block heads.
     pub merge: Merge,
+    /// Where [`Self::seek_pred`] last found a predecessor.
+    cursor: u32,
 }
 
 impl BlockData {
@@ -98,6 +100,18 @@ impl BlockData {
     pub fn pred_index(&self, pred: Block) -> Option<usize> {
         self.preds.iter().position(|&found| found == pred)
     }
+
+    /// The same, searching outwards from the last one found. Passes edit blocks in order, so this takes constant
+    /// time even where thousands of breaks meet.
+    pub fn seek_pred(&mut self, pred: Block) -> Option<usize> {
+        if !self.preds.spilled() {
+            return self.pred_index(pred);
+        }
+        let last = self.preds.len().min(self.cursor as usize);
+        let mut outwards =
+            (0..self.preds.len()).flat_map(|distance| [last + distance, last.wrapping_sub(distance + 1)]);
+        outwards.find(|&index| self.preds.get(index) == Some(&pred)).inspect(|&index| self.cursor = index as u32)
+    }
 }
 
 impl Module {
@@ -110,7 +124,7 @@ impl Module {
     pub fn add_block(&mut self) -> Block {
         let terminator = self.push(Inst::new(Op::Unreachable, Type::VOID));
         let (phis, body, succs, preds) = Default::default();
-        self.blocks.push(BlockData { phis, body, terminator, succs, preds, merge: Merge::None })
+        self.blocks.push(BlockData { phis, body, terminator, succs, preds, merge: Merge::None, cursor: 0 })
     }
 
     /// The opcode of a block's terminator.
@@ -135,6 +149,11 @@ impl Module {
     #[inline]
     pub fn jump_target(&self, block: Block) -> Option<Block> {
         (self.ending(block) == Op::Branch).then(|| self[block].succs[0])
+    }
+
+    /// Whether each phi of a block has the same value on the edges at two positions.
+    pub fn phis_agree(&self, block: Block, a: usize, b: usize) -> bool {
+        self[block].phis.iter().all(|&phi| self.operand(phi, a) == self.operand(phi, b))
     }
 
     /// The body of a block without its debug markers: what decisions are based on.

@@ -25,7 +25,6 @@ pub use decorations::{Decoration, Decorations, Traits};
 pub use function::{Func, Function};
 pub use inst::{Inst, Operands, Value};
 pub use module::Module;
-pub use names::Name;
 pub use preamble::{EntryPoint, ExecutionMode, GLSL_SET, Preamble};
 pub use print::Printed;
 pub use types::{Kind, Numeric, Scalar, Shape, Type};

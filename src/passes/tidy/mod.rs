@@ -22,6 +22,7 @@ fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
     let mut tidy = Tidy { cfg, roles };
     // Inner constructs first, as removing them can make the outer ones needless.
     for &block in cfg.blocks().iter().rev().filter(|&&block| cfg.is_reachable(block)) {
+        tidy.skip_empty_cases(module, block);
         tidy.dissolve_construct(module, block);
         tidy.skip_if_empty(module, block);
     }

@@ -44,6 +44,12 @@ pub(super) fn classify(module: &Module, inst: Value) -> Option<Mobility> {
         (_, Op::Select) if module.operands(inst).skip(1).all(|arm| module.op(arm).is_constant()) => {
             mobility(true, false)
         }
+        // A saturate costs nothing as long as it stays with the instruction that it modifies.
+        (_, Op::FClamp | Op::NClamp)
+            if module.optional_operand(inst, 1).and_then(|low| module.constant_splat(low)) == Some(0) =>
+        {
+            None
+        }
         (Effect::Pure, _) => mobility(false, false),
         (Effect::Guarded, _) => mobility(false, module.operands(inst).any(|value| module.numeric_of(value).is_none())),
         (Effect::Load | Effect::ImageRead, _) => {

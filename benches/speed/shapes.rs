@@ -1,0 +1,93 @@
+//! Shaders that grow along one dimension, each aimed at a pass or analysis that could be quadratic in it.
+
+/// In a template, the text between `<<` and `>>` is repeated, with `#` counting from one and `@` from zero.
+pub struct Shape {
+    pub name: &'static str,
+    /// The stage, as glslang names it.
+    pub stage: &'static str,
+    pub spvopt_flags: &'static [&'static str],
+    template: &'static str,
+}
+
+const HEAD: &str = "#version 460
+#extension GL_EXT_control_flow_attributes : require
+#extension GL_EXT_multiview : require
+#extension GL_EXT_ray_query : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+layout(binding = 0) readonly buffer Src { uint src[]; };
+layout(binding = 1) buffer Dst { uint dst[]; };
+layout(binding = 2) uniform accelerationStructureEXT scene;
+layout(binding = 3) uniform sampler2D image;
+#define START(q, x) rayQueryInitializeEXT(q, scene, 0, 255, vec3(x), 0.0, vec3(1), 9.0)
+";
+
+const fn compute(name: &'static str, template: &'static str) -> Shape {
+    Shape { name, stage: "comp", spvopt_flags: &[], template }
+}
+
+pub const SHAPES: &[Shape] = &[
+    compute(
+        "call chain",
+        "uint f0(uint x) { return x; } <<uint f#(uint x) { return f@(x * 3 + #) ^ x; }>> void main() { dst[0] = f$(src[0]); }",
+    ),
+    compute(
+        "returns among temporaries",
+        "uint f(uint x) { <<x = x > #u ? src[x] : src[#]; if (x == #) return x;>> return 0; } void main() { dst[0] = f(src[0]); }",
+    ),
+    compute("private variables", "<<uint g#;>> void main() { <<g# = src[#];>> <<if (g# > 1) dst[#] = g#;>> }"),
+    compute("wide struct", "struct S { <<uint m#;>> }; void main() { S s; <<s.m# = src[#];>> S t = s; <<dst[#] = t.m#;>> }"),
+    compute("long lives", "void main() { <<uint v# = src[#];>> <<if (src[#] > 7) v# = src[v#];>> <<dst[#] = v#;>> }"),
+    compute("breaks", "void main() { uint x = 0; for (;;) { <<x += src[#]; if (x == #) break;>> } dst[0] = x; }"),
+    compute("empty cases", "void main() { uint x = 0; switch (src[0]) { <<case #: x = # & 1; break;>> } dst[0] = x; }"),
+    compute("known branches", "void main() { uint k = 0, x = 0; <<if (k == @) k++; else x += src[#];>> dst[k] = x; }"),
+    compute("selects", "void main() { uint x = src[0]; <<if (x > #) x = x * 3 + 1;>> dst[0] = x; }"),
+    compute("dead loops", "void main() { uint x = 0; <<for (uint i = 0; i < src[#]; i++) x += i;>> dst[0] = 1; }"),
+    compute("hinted loops", "void main() { <<[[unroll]] for (int i = 0; i < 3; i++) dst[#] += src[i];>> }"),
+    compute("shared memory", "shared uint s[$ + 1]; void main() { <<s[#] = src[#];>> <<dst[#] = s[#] + s[@];>> }"),
+    compute("inserts", "void main() { uvec4 v = uvec4(src[0]); <<v[# & 3] = v[@ & 3] * 3;>> dst[v.x] = v.y + v.z + v.w; }"),
+    compute("tables", "void main() { <<const uint t#[3] = uint[](#, 5, 7); dst[#] = t#[src[#] % 3];>> }"),
+    compute("far sinking", "void main() { uint x = src[0]; <<uint v# = x * #;>> <<if (src[#] > x) dst[#] = v#;>> }"),
+    compute(
+        "live queries",
+        "void main() { <<rayQueryEXT q#; START(q#, #);>> <<if (rayQueryProceedEXT(q#)) dst[#] = 1;>> }",
+    ),
+    compute(
+        "guarded queries",
+        "void main() { while (dst[0] < 9) { <<rayQueryEXT q#; uint s# = 0; if (src[#] > 1) { START(q#, #); s# = 1; }
+            if (s# != 0 && rayQueryProceedEXT(q#)) dst[0]++;>> } }",
+    ),
+    Shape {
+        spvopt_flags: &["--target", "amd"],
+        ..compute(
+            "shuffles",
+            "layout(local_size_x = 64) in; void main() { uint lane = gl_LocalInvocationIndex, x = src[lane];
+                <<lane = (lane ^ #) & 31; x += subgroupShuffle(x, lane);>> dst[lane] = x; }",
+        )
+    },
+    Shape {
+        name: "multiview",
+        stage: "vert",
+        spvopt_flags: &["--view-mask", "3"],
+        template: "void main() { gl_Position = vec4(src[gl_ViewIndex]);
+            <<if (src[#] == gl_ViewIndex) return; gl_Position[# & 3] += float(src[@]);>> }",
+    },
+    Shape {
+        name: "prefetch",
+        stage: "frag",
+        spvopt_flags: &["--target", "adreno"],
+        template: "layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;
+            void main() { vec4 c = vec4(0); <<if (c.x > #.0) discard; c += texture(image, uv * #.0);>> colour = c; }",
+    },
+];
+
+impl Shape {
+    /// The GLSL with each repeated part written `count` times, and `$` standing for that count.
+    pub fn source(&self, count: usize) -> String {
+        let mut source = String::from(HEAD);
+        for (index, part) in self.template.split("<<").flat_map(|part| part.split(">>")).enumerate() {
+            let copy = |n: usize| part.replace('#', &n.to_string()).replace('@', &(n - 1).to_string()) + "\n";
+            source.extend((1..=if index % 2 == 1 { count } else { 1 }).map(copy));
+        }
+        source.replace('$', &count.to_string())
+    }
+}
