@@ -10,7 +10,7 @@ pub struct Report {
     pub verdict: Verdict,
     /// How many runs were compared. One in which the first module has undefined behaviour is not.
     pub runs: usize,
-    /// How many defined scalars those runs produced.
+    /// How many defined scalars were compared, in the runs that showed no difference.
     pub values: usize,
     /// The blocks that those runs reached, in the first module and the second.
     pub coverage: [Coverage; 2],
@@ -73,7 +73,12 @@ pub struct Coverage {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (Self { verdict, runs, values, .. }, [first, second]) = (self, self.coverage);
-        write!(f, "{verdict}\ncompared {values} values in {runs} runs; blocks run: {first} in A, {second} in B")
+        writeln!(f, "{verdict}")?;
+        if !matches!(verdict, Verdict::Different(_)) {
+            let plural = |count: &usize| if *count == 1 { "" } else { "s" };
+            write!(f, "compared {values} value{} in {runs} run{}; ", plural(values), plural(runs))?;
+        }
+        write!(f, "blocks run: {first} in A, {second} in B")
     }
 }
 
