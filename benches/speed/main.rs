@@ -2,10 +2,13 @@
 //!
 //! - `cargo bench -- FOLDER` runs spvopt beside spirv-opt on the modules in a folder.
 //! - `cargo bench` times each interface and feature on shaders of our own.
+//! - `cargo bench -- scaling` times shaders that grow tenfold along one dimension.
 
 mod folder;
 mod inputs;
 mod interfaces;
+mod scaling;
+mod shapes;
 #[path = "../../tests/support/tools.rs"]
 mod tools;
 
@@ -19,9 +22,10 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|argument| argument != "--bench").collect();
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         [] => interfaces::run(),
+        ["scaling"] => scaling::run(),
         [interfaces::AS_BUILD_SCRIPT, folder] => spvopt::build::Build::new(folder).run().unwrap(),
         [folder] => folder::run(Path::new(folder)),
-        _ => panic!("usage: cargo bench [-- FOLDER]"),
+        _ => panic!("usage: cargo bench [-- FOLDER | -- scaling]"),
     }
 }
 

@@ -35,7 +35,10 @@ pub const SHAPES: &[Shape] = &[
         "uint f(uint x) { <<x = x > #u ? src[x] : src[#]; if (x == #) return x;>> return 0; } void main() { dst[0] = f(src[0]); }",
     ),
     compute("private variables", "<<uint g#;>> void main() { <<g# = src[#];>> <<if (g# > 1) dst[#] = g#;>> }"),
-    compute("wide struct", "struct S { <<uint m#;>> }; void main() { S s; <<s.m# = src[#];>> S t = s; <<dst[#] = t.m#;>> }"),
+    compute(
+        "wide struct",
+        "struct S { <<uint m#;>> }; void main() { S s; <<s.m# = src[#];>> S t = s; <<dst[#] = t.m#;>> }",
+    ),
     compute("long lives", "void main() { <<uint v# = src[#];>> <<if (src[#] > 7) v# = src[v#];>> <<dst[#] = v#;>> }"),
     compute("breaks", "void main() { uint x = 0; for (;;) { <<x += src[#]; if (x == #) break;>> } dst[0] = x; }"),
     compute("empty cases", "void main() { uint x = 0; switch (src[0]) { <<case #: x = # & 1; break;>> } dst[0] = x; }"),
@@ -44,7 +47,10 @@ pub const SHAPES: &[Shape] = &[
     compute("dead loops", "void main() { uint x = 0; <<for (uint i = 0; i < src[#]; i++) x += i;>> dst[0] = 1; }"),
     compute("hinted loops", "void main() { <<[[unroll]] for (int i = 0; i < 3; i++) dst[#] += src[i];>> }"),
     compute("shared memory", "shared uint s[$ + 1]; void main() { <<s[#] = src[#];>> <<dst[#] = s[#] + s[@];>> }"),
-    compute("inserts", "void main() { uvec4 v = uvec4(src[0]); <<v[# & 3] = v[@ & 3] * 3;>> dst[v.x] = v.y + v.z + v.w; }"),
+    compute(
+        "inserts",
+        "void main() { uvec4 v = uvec4(src[0]); <<v[# & 3] = v[@ & 3] * 3;>> dst[v.x] = v.y + v.z + v.w; }",
+    ),
     compute("tables", "void main() { <<const uint t#[3] = uint[](#, 5, 7); dst[#] = t#[src[#] % 3];>> }"),
     compute("far sinking", "void main() { uint x = src[0]; <<uint v# = x * #;>> <<if (src[#] > x) dst[#] = v#;>> }"),
     compute(

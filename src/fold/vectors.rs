@@ -2,6 +2,9 @@
 //!
 //! Constructs, inserts and shuffles all just route components. Each component is traced to where it really comes from,
 //! and the vector is then built from those sources directly, which leaves the instructions in between to die.
+//!
+//! An undefined component stays undefined. Any value would be allowed, but shaders that leave out an alpha rely on
+//! whatever their driver makes of that, which is usually zero.
 
 use super::{Folded, rewrite};
 use crate::ir::{Module, Op, Operands, Type, Value};
@@ -125,13 +128,15 @@ fn trace_scalar(module: &Module, scalar: Value) -> Source {
 
 /// A constant or an existing vector that has these components.
 fn existing(module: &mut Module, ty: Type, sources: &[Source]) -> Option<Value> {
-    let Some(first) = sources.iter().find(|source| !source.is_undefined()) else { return Some(module.undef(ty)) };
-    if let Some((vector, _)) = first.lane {
-        let is_in_place = |(lane, source): (u32, &Source)| source.is_undefined() || source.is_lane(vector, lane);
+    if sources.iter().all(Source::is_undefined) {
+        return Some(module.undef(ty));
+    }
+    if let Some((vector, _)) = sources[0].lane {
+        let is_in_place = |(lane, source): (u32, &Source)| source.is_lane(vector, lane);
         return (module.ty(vector) == ty && (0..).zip(sources).all(is_in_place)).then_some(vector);
     }
     let mut lanes = [0; 4];
-    for (bits, source) in lanes.iter_mut().zip(sources).filter(|(_, source)| !source.is_undefined()) {
+    for (bits, source) in lanes.iter_mut().zip(sources) {
         *bits = module.constant_int(source.scalar?)?;
     }
     Some(module.constant_from_lanes(ty, lanes))
@@ -171,24 +176,27 @@ fn parts(module: &mut Module, ty: Type, mut sources: &[Source], allow_extracts: 
 fn as_insert(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
     let in_place = |(lane, source): (u32, &Source)| source.lane.filter(|&(_, found)| found == lane);
     let (base, _) = (0..).zip(sources).find_map(in_place).filter(|&(base, _)| module.ty(base) == ty)?;
-    let mut others = (0..).zip(sources).filter(|&(lane, source)| !source.is_undefined() && !source.is_lane(base, lane));
+    let mut others = (0..).zip(sources).filter(|&(lane, source)| !source.is_lane(base, lane));
     let (lane, source) = others.next().filter(|_| others.next().is_none())?;
     Some((Op::CompositeInsert, Operands::from_slice(&[source.scalar?, base, module.literal(lane)])))
 }
 
-/// A shuffle of two vectors, of which the second may be made for the constant components.
+/// A shuffle of two vectors, of which the second may be made for the constant or undefined components.
 fn as_shuffle(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
     let mut vectors = sources.iter().filter_map(|source| source.lane).map(|(vector, _)| vector);
     let first = vectors.next()?;
     let mut second = vectors.find(|&vector| vector != first);
-    let (mut constants, mut has_constants) = ([0; 4], false);
+    let (mut constants, mut has_constants, mut has_undefined) = ([0; 4], false, false);
     let mut picks = [0; 4];
     for (index, source) in sources.iter().enumerate() {
         picks[index] = match (source.lane, source.scalar) {
             (Some((vector, lane)), _) if vector == first => lane,
             (Some((vector, lane)), _) if Some(vector) == second => width(module, first) + lane,
-            (None, None) => 0,
-            (None, Some(scalar)) if second.is_none() => {
+            (None, None) if second.is_none() && !has_constants => {
+                has_undefined = true;
+                width(module, first)
+            }
+            (None, Some(scalar)) if second.is_none() && !has_undefined => {
                 (constants[index], has_constants) = (module.constant_int(scalar)?, true);
                 width(module, first) + index as u32
             }
@@ -202,6 +210,7 @@ fn as_shuffle(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
         }
         second = Some(module.constant_from_lanes(ty, constants));
     }
+    second = second.or_else(|| has_undefined.then(|| module.undef(ty)));
     let picks = picks[..sources.len()].iter().map(|&pick| module.literal(pick));
     Some((Op::VectorShuffle, [first, second.unwrap_or(first)].into_iter().chain(picks).collect()))
 }

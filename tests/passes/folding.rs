@@ -1,6 +1,6 @@
 //! Constants, algebra, composites and value numbering.
 
-use super::{assembly, compute, snapshot};
+use super::{assembly, compute, fragment, snapshot};
 
 #[test]
 fn constants_flow_through_branches_and_rules() {
@@ -92,4 +92,10 @@ fn a_transpose_of_part_of_each_vector_picks_the_right_components() {
         void main() { vec4 x = a, y = b, z = c; if (id == 0) result = mat2x3(x.w, y.x, z.y, x.y, y.z, z.y); }",
     );
     input.optimize().assert_counts(&[("OpTranspose", 1), ("OpVectorShuffle", 3)]);
+}
+
+#[test]
+fn a_component_that_is_never_written_does_not_become_another() {
+    let input = fragment("void main() { vec4 partial; partial.rgb = texture(albedo, uv).rgb; colour = partial; }");
+    input.optimize().assert_counts(&[("OpUndef", 1), ("OpVectorShuffle .* 0 1 2 4$", 1)]);
 }
