@@ -28,7 +28,7 @@ fn it_installs_from_git_and_from_its_package() {
     let script = format!(
         r#"set -e
         export CARGO_TARGET_DIR=$PWD/target
-        "$CARGO" install --debug --locked --root from-git --git "file://$ROOT"
+        "$CARGO" install --debug --locked --root from-git --git "file://$ROOT" spvopt
         "$CARGO" package --no-verify --manifest-path "$ROOT/Cargo.toml"
         tar -xf target/package/spvopt-*.crate
         "$CARGO" install --debug --locked --root from-package --path spvopt-{}
