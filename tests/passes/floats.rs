@@ -57,3 +57,38 @@ fn an_invariant_position_survives_fast_math() {
     );
     input.optimize_with(&fast_math()).assert_counts(&[("Invariant", 1), ("OpVectorTimesScalar", 2), ("OpFAdd", 1)]);
 }
+
+#[test]
+fn a_conversion_with_a_rounding_mode_feeds_nothing_but_its_store() {
+    let input = Shader::assembly(
+        "OpCapability Shader
+        OpCapability StorageInputOutput16
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main \"main\" %in %narrow %wide
+        OpDecorate %in Location 0
+        OpDecorate %narrow Location 0
+        OpDecorate %wide Location 1
+        OpDecorate %rounded FPRoundingMode RTZ
+        %void = OpTypeVoid
+        %half = OpTypeFloat 16
+        %float = OpTypeFloat 32
+        %In = OpTypePointer Input %float
+        %Narrow = OpTypePointer Output %half
+        %Wide = OpTypePointer Output %float
+        %Action = OpTypeFunction %void
+        %in = OpVariable %In Input
+        %narrow = OpVariable %Narrow Output
+        %wide = OpVariable %Wide Output
+        %main = OpFunction %void None %Action
+        %entry = OpLabel
+        %x = OpLoad %float %in
+        %rounded = OpFConvert %half %x
+        OpStore %narrow %rounded
+        %back = OpLoad %half %narrow
+        %widened = OpFConvert %float %back
+        OpStore %wide %widened
+        OpReturn
+        OpFunctionEnd",
+    );
+    input.optimize().assert_counts(&[("FPRoundingMode RTZ", 1), ("OpLoad %half", 1)]);
+}

@@ -70,12 +70,10 @@ impl Shader {
         let optimized = spvopt::optimize(&self.words, options).unwrap();
         assert_eq!(optimized.warning, None);
         let output = Self::new(optimized.words, self.env);
-        if options.target.view_mask.is_none() {
-            let mut settings = Settings::for_options(options);
-            settings.seeds = SEEDS;
-            let report = compare(&self.words, &output.words, &settings).unwrap();
-            assert!(!matches!(report.verdict, Verdict::Different(_)), "{report}\n{}", self.beside(&output));
-        }
+        let mut settings = Settings::for_options(options);
+        settings.seeds = SEEDS;
+        let report = compare(&self.words, &output.words, &settings).unwrap();
+        assert!(!matches!(report.verdict, Verdict::Different(_)), "{report}\n{}", self.beside(&output));
         output
     }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::folded;
 use crate::analysis::memory::{self, Region};
 use crate::fold::FloatRules;
-use crate::ir::{Block, Effect, Inst, Module, Op, Operands, Shape, Type, Value};
+use crate::ir::{Block, Effect, Inst, Module, Op, Operands, Shape, Traits, Type, Value};
 use crate::util::Changed;
 
 /// What one store writes.
@@ -40,7 +40,9 @@ fn describe(module: &Module, store: Value) -> Option<Write> {
         return None;
     }
     let is_chain = module.op(pointer).is_access_chain();
-    (module.is_plain_data(module.ty(value)) && (is_bare || !is_chain)).then_some(())?;
+    // A conversion with a rounding mode has to be stored as it is.
+    let is_free_value = module.is_plain_data(module.ty(value)) && !module.traits(value).contains(Traits::OTHER);
+    (is_free_value && (is_bare || !is_chain)).then_some(())?;
     let mut path: Operands = if is_chain { module.operands(pointer).collect() } else { [pointer][..].into() };
     if numeric.lanes > 1 {
         return Some(Write { path, ty: module.ty(value), region: access.region, lane: None });

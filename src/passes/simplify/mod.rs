@@ -16,7 +16,7 @@ use crate::analysis::Cfg;
 use crate::analysis::memory::{Region, access, has_known_indices, writes};
 use crate::edit::disconnect;
 use crate::fold::{FloatRules, Folded, fold};
-use crate::ir::{Block, Effect, Module, Op, Operands, Value};
+use crate::ir::{Block, Effect, Module, Op, Operands, Traits, Value};
 use crate::util::Changed;
 
 pub(crate) const PASS: Pass =
@@ -123,10 +123,15 @@ impl Sweep<'_> {
         if !access.is_plain {
             return None;
         }
+        // Such a conversion may be used only by stores.
+        let has_rounding_mode =
+            |value| module.op(value) == Op::FConvert && module.traits(value).contains(Traits::OTHER);
         match self.memory.look_up(module, access.region, pointer) {
-            Contents::Stored(value) => Some(value),
+            Contents::Stored(value) => Some(value).filter(|&value| !has_rounding_mode(value)),
             Contents::PartOf(whole, _)
-                if module.is_plain_data(module.ty(whole)) && has_known_indices(module, pointer) =>
+                if !has_rounding_mode(whole)
+                    && module.is_plain_data(module.ty(whole))
+                    && has_known_indices(module, pointer) =>
             {
                 let mut operands: Operands = module.operands(pointer).collect();
                 operands[1..].iter_mut().for_each(|index| *index = module.literal(module.scalar_bits(*index) as u32));
