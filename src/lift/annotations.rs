@@ -123,6 +123,12 @@ impl<'a> Lifter<'a> {
             let mut decoration =
                 Decoration { op, member, kind: words[0], params: words[1..].iter().copied().collect() };
             if decoration.takes_ids() {
+                // Passes read the parameters of the core decorations as numbers.
+                if decoration.kind < spirv::Decoration::AlignmentId as u32
+                    && !decoration.is(spirv::Decoration::UniformId)
+                {
+                    return Err(raw.invalid("its decoration takes no ids"));
+                }
                 for param in &mut decoration.params {
                     let value = self.value_named(&raw, *param)?;
                     // Types and constants are written after the ids in their decorations, so those must make no cycle.

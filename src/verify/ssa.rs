@@ -19,8 +19,8 @@ enum Reach {
     Unknown,
     Everywhere,
     Below(Block),
-    /// In the non-semantic instructions of any function.
-    Record,
+    /// Only in non-semantic instructions, so that those can be stripped: below a block, or else in any function.
+    NonSemantic(Option<Block>),
     Nowhere,
 }
 
@@ -28,7 +28,7 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
     let mut scopes = Scopes { module, cfg, reach: IdMap::new(module.value_count()) };
     let mut matches = LogicalMatches::default();
     for &record in &module.debug.records {
-        scopes.reach[record] = Reach::Record;
+        scopes.reach[record] = Reach::NonSemantic(None);
     }
     for (func, blocks) in cfg.functions() {
         for &local in module[func].params.iter().chain(&module[func].variables) {
@@ -45,8 +45,11 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
                     cause,
                     verdict: super::Verdict::Invalid,
                 })?;
-                let is_void = module.ty(inst) == Type::VOID && module.op(inst) != Op::ExtInst;
-                scopes.reach[inst] = if is_void { Reach::Nowhere } else { Reach::Below(block) };
+                scopes.reach[inst] = match module.ty(inst) {
+                    _ if is_non_semantic(module, inst) => Reach::NonSemantic(Some(block)),
+                    Type::VOID => Reach::Nowhere,
+                    _ => Reach::Below(block),
+                };
             }
         }
         for &block in blocks {
@@ -63,6 +66,12 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
     Ok(())
 }
 
+#[inline]
+fn is_non_semantic(module: &Module, inst: Value) -> bool {
+    matches!(module.op(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+        && module.text(module.operand(inst, 0)).is_some_and(|set| set.starts_with("NonSemantic."))
+}
+
 struct Scopes<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
@@ -75,8 +84,10 @@ impl Scopes<'_> {
         match self.reach[value] {
             Reach::Everywhere => Ok(()),
             Reach::Below(home) => require(home == block || self.cfg.dominates(home, block), user, NOT_DOMINATED),
-            Reach::Record if matches!(self.module.op(user), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => Ok(()),
-            Reach::Record | Reach::Nowhere => require(false, user, NOT_A_VALUE),
+            Reach::NonSemantic(home) if is_non_semantic(self.module, user) => {
+                require(home.is_none_or(|home| self.cfg.dominates(home, block)), user, NOT_DOMINATED)
+            }
+            Reach::NonSemantic(_) | Reach::Nowhere => require(false, user, NOT_A_VALUE),
             Reach::Unknown => self.check_declared(user, value),
         }
     }
@@ -86,6 +97,7 @@ impl Scopes<'_> {
         let (module, op) = (self.module, self.module.op(value));
         if module.as_type(value).is_some() || matches!(op, Op::Function | Op::String | Op::ExtInstImport) {
             let takes_type = matches!(module.op(user), Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV);
+            let takes_type = takes_type && module.as_type(value).is_some();
             return require(takes_type || module.op(user).effect() == Effect::Opaque, user, NOT_A_VALUE);
         }
         let is_local = op == Op::FunctionParameter

@@ -85,7 +85,8 @@ fn fits_signature(
     let has_arity = operands.len() == arity.into();
     let Some(first_type) = operands.next().filter(|_| has_arity).map(|first| module.ty(first)) else { return false };
     let (Some(result), Some(first)) = (module.numeric(ty), module.numeric(first_type)) else {
-        return is_exotic(module, ty) || is_exotic(module, first_type);
+        let mut types = [ty, first_type].into_iter().chain(operands.map(|operand| module.ty(operand)));
+        return types.all(|ty| is_exotic(module, ty) || module.numeric(ty).is_some());
     };
     let fits_first = |operand| match signature {
         Signature::Shift => module.numeric_of(operand).is_some_and(|n| n.scalar.kind == Int && n.lanes == first.lanes),
@@ -116,6 +117,11 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
         Op::Store => points_to(type_of(1)),
         Op::AccessChain | Op::InBoundsAccessChain => return check_access_chain(module, inst),
         Op::Phi => ty != Type::VOID && module.operands(inst).all(|value| module.ty(value) == ty),
+        Op::SampledImage => {
+            module.shape(ty) == Shape::SampledImage
+                && module.shape(type_of(0)) == Shape::Image
+                && module.shape(type_of(1)) == Shape::Sampler
+        }
         Op::CopyObject => type_of(0) == ty,
         Op::CopyLogical => matches.contains(module, ty, type_of(0)),
         Op::CopyMemory => module.operands(inst).take(2).all(|pointer| module.storage_class(pointer).is_some()),

@@ -8,6 +8,8 @@ use crate::support::tools;
 
 const VALID: &str = r#"
     OpCapability Shader
+    OpCapability BFloat16TypeKHR
+    OpExtension "SPV_KHR_bfloat16"
     OpExtension "SPV_KHR_non_semantic_info"
     %notes = OpExtInstImport "NonSemantic.Notes"
     OpMemoryModel Logical GLSL450
@@ -18,6 +20,7 @@ const VALID: &str = r#"
     %bool = OpTypeBool
     %uint = OpTypeInt 32 0
     %float = OpTypeFloat 32
+    %brain = OpTypeFloat 16 BFloat16KHR
     %one = OpConstant %uint 1
     %half = OpConstant %float 0.5
     %flag = OpSpecConstantTrue %bool
@@ -111,6 +114,7 @@ fn undefined_and_duplicate_ids() {
 fn operands_of_the_wrong_type() {
     assert_refused(&[
         ["%count %one", "%count %half", "OpIAdd", "types"],
+        ["OpIMul %uint %param %param", "OpFAdd %brain %shared %half", "OpFAdd", "types"],
         ["%count %one", "%count %uint", "OpIAdd", "not a value"],
         ["%count %one", "%count %body", "OpIAdd", "not a value"],
         ["OpStore %shared %count", "OpStore %one %count", "OpStore", "types"],
@@ -122,6 +126,15 @@ fn operands_of_the_wrong_type() {
         ["OpCompositeExtract %uint %empty 1 0", "OpBitcast %uint %nothing", "OpBitcast", "not a value"],
         ["OpCompositeExtract %uint %empty 1 0", "OpBitcast %uint %note", "OpBitcast", "not a value"],
         ["OpCompositeExtract %uint %empty 1 0", "OpCopyLogical %floats %empty", "OpCopyLogical", "types"],
+        ["OpStore %shared %count", "%tag = OpExtInst %uint %notes 2\nOpStore %shared %tag", "OpStore", "not a value"],
+        [
+            "OpIMul %uint %param %param",
+            "OpCooperativeMatrixLengthKHR %uint %idle",
+            "OpCooperativeMatrixLengthKHR",
+            "not a value",
+        ],
+        ["OpIMul %uint %param %param", "OpSampledImage %uint %param %param", "OpSampledImage", "types"],
+        ["OpDecorate %flag SpecId 0", "OpDecorateId %shared Location 1", "OpDecorateId", "takes no ids"],
         ["OpConstantNull %pair", "OpConstantComposite %pair %one %one", "OpConstantComposite", "members"],
         ["OpTypeArray %uint %one", "OpTypeArray %uint %half", "OpTypeArray", "do not make a type"],
     ]);
