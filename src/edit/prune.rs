@@ -12,7 +12,11 @@ pub fn prune(module: &mut Module, functions: &[Func]) {
     blocks.extend(functions.iter().filter_map(|&func| module[func].entry).filter(|&entry| reachable.insert(entry)));
     let mut visited = 0;
     while let Some(&block) = blocks.get(visited) {
-        blocks.extend(module[block].succs.iter().filter(|&&succ| reachable.insert(succ)));
+        for &succ in &module[block].succs {
+            if reachable.insert(succ) {
+                blocks.push(succ);
+            }
+        }
         visited += 1;
     }
     for &block in &blocks {

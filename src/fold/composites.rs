@@ -48,8 +48,8 @@ fn step(module: &Module, composite: Value, path: &mut Path) -> Option<Value> {
         (Op::CompositeConstruct, Shape::Vector { .. }) => {
             let mut rest = index;
             let width = |part| module.member_count(module.ty(part));
-            let passes = |&part: &Value| rest.checked_sub(width(part).unwrap_or(1)).map(|left| rest = left).is_some();
-            let part = module.operands(composite).skip_while(passes).next()?;
+            let holds = |&part: &Value| rest.checked_sub(width(part).unwrap_or(1)).map(|left| rest = left).is_none();
+            let part = module.operands(composite).find(holds)?;
             path.clear();
             path.extend(width(part).map(|_| rest));
             Some(part)

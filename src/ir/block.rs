@@ -93,7 +93,7 @@ impl BlockData {
     /// The phis, the body and the terminator.
     #[inline]
     pub fn insts(&self) -> impl DoubleEndedIterator<Item = Value> + '_ {
-        self.phis.iter().chain(&self.body).copied().chain([self.terminator])
+        self.phis.iter().chain(&self.body).copied().chain(std::iter::once(self.terminator))
     }
 
     /// The position of a predecessor, and so of its operand in each phi.

@@ -51,7 +51,9 @@ fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
         let mut variables = std::mem::take(&mut module[func].variables);
         variables.retain(|&variable| !module.is_replaced(variable));
         module[func].variables = variables;
-        blocks.iter().for_each(|&block| module[block].body.retain(|&inst| !dead_stores.contains(inst)));
+    }
+    if changed {
+        cfg.blocks().iter().for_each(|&block| module[block].body.retain(|&inst| !dead_stores.contains(inst)));
     }
     changed
 }

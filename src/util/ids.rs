@@ -101,10 +101,19 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone + Default,
     {
-        if key.index() >= self.items.len() {
-            self.items.resize(key.index() + 1, V::default());
+        match self.items.get_mut(key.index()) {
+            Some(entry) => *entry = value,
+            None => self.grow_to(key, value),
         }
-        self[key] = value;
+    }
+
+    #[inline(never)]
+    fn grow_to(&mut self, key: K, value: V)
+    where
+        V: Clone + Default,
+    {
+        self.items.resize(key.index(), V::default());
+        self.items.push(value);
     }
 
     /// Every id, in order of creation.
@@ -149,7 +158,9 @@ impl<K: Id> IdSet<K> {
     #[inline]
     pub fn insert(&mut self, key: K) -> bool {
         let is_new = !self.contains(key);
-        self.0.set(key, true);
+        if is_new {
+            self.0.set(key, true);
+        }
         is_new
     }
 

@@ -3,68 +3,14 @@
 //! Memory is divided into a few regions that never overlap. Any two buffers or images may: Vulkan lets an application
 //! bind one resource twice, and GLSL does not say so with `Aliased`.
 
-use smallvec::SmallVec;
+mod pointers;
+mod regions;
+
 use spirv::{MemoryAccess, StorageClass};
 
+pub use self::pointers::{are_disjoint, has_known_indices, local_root, root};
+pub use self::regions::{Region, Regions};
 use crate::ir::{Effect, Module, Op, Shape, Traits, Value};
-
-/// How many access chains are followed to find a variable. Front ends nest a few, and the cap keeps this constant-time.
-const MAX_CHAIN_LINKS: usize = 32;
-
-/// A part of memory that no other overlaps.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Region {
-    /// Function and Private variables.
-    Local,
-    /// Stage outputs.
-    Output,
-    /// Workgroup memory and task payloads.
-    Workgroup,
-    /// Storage buffers, device addresses and images.
-    Buffer,
-    /// Ray queries.
-    Query,
-    /// Ray payloads, hit attributes and everything else that can change.
-    Other,
-    /// Inputs, push constants, uniform buffers, descriptors, and buffers that are read-only and restrict.
-    Constant,
-}
-
-impl Region {
-    /// The number of regions, for arrays indexed by them.
-    pub const COUNT: usize = Region::Constant as usize + 1;
-}
-
-/// A set of regions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Regions(u8);
-
-impl Regions {
-    /// No region.
-    pub const NONE: Self = Self(0);
-    /// Every region that can change.
-    pub const MUTABLE: Self = Self((1 << Region::Constant as u8) - 1);
-    /// The regions that other invocations can change.
-    pub const SHARED: Self = Self(Self::MUTABLE.0 & !(1 << Region::Local as u8 | 1 << Region::Query as u8));
-
-    /// The regions in the set, as indices.
-    #[inline]
-    pub fn indices(self) -> impl Iterator<Item = usize> {
-        (0..Region::COUNT).filter(move |index| self.0 >> index & 1 != 0)
-    }
-}
-
-impl From<Region> for Regions {
-    fn from(region: Region) -> Self {
-        Self(1 << region as u8)
-    }
-}
-
-impl std::ops::BitOrAssign for Regions {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-}
 
 /// What is known of the memory that an instruction accesses.
 #[derive(Clone, Copy, Debug)]
@@ -73,27 +19,6 @@ pub struct Access {
     pub region: Region,
     /// Whether the access is free to be merged, moved or dropped: not volatile, coherent or part of synchronization.
     pub is_plain: bool,
-}
-
-/// The pointer that all access chains leading to `pointer` start from: usually a variable.
-#[inline]
-pub fn root(module: &Module, mut pointer: Value) -> Value {
-    for _ in 0..MAX_CHAIN_LINKS {
-        if !matches!(module.op(pointer), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
-            break;
-        }
-        pointer = module.operand(pointer, 0);
-    }
-    pointer
-}
-
-/// The variable in Function storage that a pointer leads into, if it is known to.
-#[inline]
-pub fn local_root(module: &Module, pointer: Value) -> Option<Value> {
-    if module.storage_class(pointer) != Some(StorageClass::Function) {
-        return None;
-    }
-    Some(root(module, pointer)).filter(|&root| module.op(root) == Op::Variable)
 }
 
 /// Describes the memory behind a pointer.
@@ -106,18 +31,18 @@ pub fn pointer_access(module: &Module, pointer: Value) -> Access {
         // An untyped Uniform pointer could be a buffer block, so no region is taken to be constant.
         return Access { region: if region == Region::Constant { Region::Buffer } else { region }, is_plain: false };
     };
-    let own = module.traits(root);
+    let (own, inside) = (module.traits(root), module.traits_inside(pointee));
     let is_variable = module.op(root) == Op::Variable;
     // The decorations of a device address are on the members of the block that it points to.
     let is_described = is_variable
         || class == Class::Function
         || (class == Class::PhysicalStorageBuffer && module.shape(pointee) == Shape::Struct);
-    let is_stable = class == Class::UniformConstant
-        || (is_described && !(own | module.traits_inside(pointee)).contains(Traits::UNSTABLE));
+    let is_stable = class == Class::UniformConstant || (is_described && !(own | inside).contains(Traits::UNSTABLE));
     let block = || module.declaration(module.strip_arrays(pointee));
     let is_buffer = class == Class::StorageBuffer
         || (class == Class::Uniform && !(is_variable && module.traits(block()).contains(Traits::BLOCK)));
-    let is_fixed = || (own | module.traits_of_all_members(block())).contains(Traits::NON_WRITABLE | Traits::RESTRICT);
+    let fixed = Traits::NON_WRITABLE | Traits::RESTRICT;
+    let is_fixed = || (own | inside).contains(fixed) && (own | module.traits_of_all_members(block())).contains(fixed);
     let region = match is_buffer {
         true if is_variable && is_fixed() => Region::Constant,
         true => Region::Buffer,
@@ -209,58 +134,4 @@ pub fn has_effect(module: &Module, inst: Value) -> bool {
         Effect::Load | Effect::ImageRead => !access(module, inst).is_plain,
         _ => false,
     }
-}
-
-/// Whether two pointers into one region are sure not to overlap.
-pub fn are_disjoint(module: &Module, a: Value, b: Value) -> bool {
-    let (root_a, root_b) = (root(module, a), root(module, b));
-    if root_a != root_b {
-        return is_own_storage(module, root_a) && is_own_storage(module, root_b);
-    }
-    // Different elements of a descriptor array may be the same buffer, and overlap at any offset.
-    let is_descriptor_array = module.pointee(root_a).is_none_or(|pointee| module.strip_arrays(pointee) != pointee)
-        && matches!(module.storage_class(root_a), Some(StorageClass::StorageBuffer | StorageClass::Uniform));
-    if is_descriptor_array {
-        return false;
-    }
-    // Only up to the first index that may differ, as one that is out of bounds can land anywhere in the variable.
-    let first_difference = path(module, a, root_a).into_iter().zip(path(module, b, root_b)).find(|(a, b)| a != b);
-    first_difference
-        .is_some_and(|(a, b)| module.constant_int(a).zip(module.constant_int(b)).is_some_and(|(a, b)| a != b))
-}
-
-/// Whether a pointer is a variable that shares its storage with no other.
-fn is_own_storage(module: &Module, root: Value) -> bool {
-    let is_block =
-        || module.pointee(root).is_none_or(|ty| module.traits(module.declaration(ty)).contains(Traits::BLOCK));
-    module.op(root) == Op::Variable
-        && match module.storage_class(root) {
-            Some(StorageClass::Function | StorageClass::Private | StorageClass::Output) => true,
-            // Workgroup blocks with an explicit layout all overlay each other.
-            Some(StorageClass::Workgroup) => !is_block(),
-            _ => false,
-        }
-}
-
-/// The indices that lead from a root to a pointer.
-fn path(module: &Module, mut pointer: Value, root: Value) -> SmallVec<[Value; 8]> {
-    let mut indices = SmallVec::new();
-    while pointer != root {
-        indices.extend(module.operands(pointer).skip(1).rev());
-        pointer = module.operand(pointer, 0);
-    }
-    indices.reverse();
-    indices
-}
-
-/// Whether every index of an access chain is a constant that an extract could take.
-pub fn has_known_indices(module: &Module, chain: Value) -> bool {
-    let descend = |ty, index| {
-        let index = u32::try_from(module.constant_int(index)?).ok()?;
-        module.member_type(ty, index).filter(|_| Some(index) < module.member_count(ty))
-    };
-    module
-        .pointee(module.operand(chain, 0))
-        .and_then(|ty| module.operands(chain).skip(1).try_fold(ty, descend))
-        .is_some()
 }

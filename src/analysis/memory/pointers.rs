@@ -1,0 +1,84 @@
+//! Where a pointer leads, and whether two can overlap.
+
+use smallvec::SmallVec;
+use spirv::StorageClass;
+
+use crate::ir::{Module, Op, Traits, Value};
+
+/// How many access chains are followed to find a variable. Front ends nest a few, and the cap keeps this constant-time.
+const MAX_CHAIN_LINKS: usize = 32;
+
+/// The pointer that all access chains leading to `pointer` start from: usually a variable.
+#[inline]
+pub fn root(module: &Module, mut pointer: Value) -> Value {
+    for _ in 0..MAX_CHAIN_LINKS {
+        if !matches!(module.op(pointer), Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) {
+            break;
+        }
+        pointer = module.operand(pointer, 0);
+    }
+    pointer
+}
+
+/// The variable in Function storage that a pointer leads into, if it is known to.
+#[inline]
+pub fn local_root(module: &Module, pointer: Value) -> Option<Value> {
+    if module.storage_class(pointer) != Some(StorageClass::Function) {
+        return None;
+    }
+    Some(root(module, pointer)).filter(|&root| module.op(root) == Op::Variable)
+}
+
+/// Whether two pointers into one region are sure not to overlap.
+pub fn are_disjoint(module: &Module, a: Value, b: Value) -> bool {
+    let (root_a, root_b) = (root(module, a), root(module, b));
+    if root_a != root_b {
+        return is_own_storage(module, root_a) && is_own_storage(module, root_b);
+    }
+    // Different elements of a descriptor array may be the same buffer, and overlap at any offset.
+    let is_descriptor_array = module.pointee(root_a).is_none_or(|pointee| module.strip_arrays(pointee) != pointee)
+        && matches!(module.storage_class(root_a), Some(StorageClass::StorageBuffer | StorageClass::Uniform));
+    if is_descriptor_array {
+        return false;
+    }
+    // Only up to the first index that may differ, as one that is out of bounds can land anywhere in the variable.
+    let first_difference = path(module, a, root_a).into_iter().zip(path(module, b, root_b)).find(|(a, b)| a != b);
+    first_difference
+        .is_some_and(|(a, b)| module.constant_int(a).zip(module.constant_int(b)).is_some_and(|(a, b)| a != b))
+}
+
+/// Whether a pointer is a variable that shares its storage with no other.
+fn is_own_storage(module: &Module, root: Value) -> bool {
+    let is_block =
+        || module.pointee(root).is_none_or(|ty| module.traits(module.declaration(ty)).contains(Traits::BLOCK));
+    module.op(root) == Op::Variable
+        && match module.storage_class(root) {
+            Some(StorageClass::Function | StorageClass::Private | StorageClass::Output) => true,
+            // Workgroup blocks with an explicit layout all overlay each other.
+            Some(StorageClass::Workgroup) => !is_block(),
+            _ => false,
+        }
+}
+
+/// The indices that lead from a root to a pointer.
+fn path(module: &Module, mut pointer: Value, root: Value) -> SmallVec<[Value; 8]> {
+    let mut indices = SmallVec::new();
+    while pointer != root {
+        indices.extend(module.operands(pointer).skip(1).rev());
+        pointer = module.operand(pointer, 0);
+    }
+    indices.reverse();
+    indices
+}
+
+/// Whether every index of an access chain is a constant that an extract could take.
+pub fn has_known_indices(module: &Module, chain: Value) -> bool {
+    let descend = |ty, index| {
+        let index = u32::try_from(module.constant_int(index)?).ok()?;
+        module.member_type(ty, index).filter(|_| Some(index) < module.member_count(ty))
+    };
+    module
+        .pointee(module.operand(chain, 0))
+        .and_then(|ty| module.operands(chain).skip(1).try_fold(ty, descend))
+        .is_some()
+}
