@@ -10,9 +10,9 @@ impl Tidy<'_> {
         let Merge::Selection { merge, .. } = module[header].merge else { return };
         let succs = &module[header].succs;
         let (first, has_one_target) = (succs[0], succs.iter().all(|&succ| succ == succs[0]));
-        if has_one_target
-            && (first == merge || (module.ending(header) == Op::Switch && self.unwrap(module, header, merge)))
-        {
+        // Skipping empty arms can leave an `if` that breaks or continues on both sides, to the same block.
+        let is_exit = self.roles[first] != Role::Plain;
+        if has_one_target && (is_exit || (module.ending(header) == Op::Switch && self.unwrap(module, header, merge))) {
             if self.roles[merge] == Role::MergeOf(header) {
                 self.roles[merge] = Role::Plain;
             }
