@@ -49,7 +49,8 @@ pub fn run(folder: &Path) {
 
 fn spirv_opt() -> Command {
     let mut command = Command::new(tools::prefix().join("bin/spirv-opt"));
-    command.arg("--scalar-block-layout");
+    // It is asked to keep what spvopt keeps, and is not charged for validation.
+    command.args(["--skip-validation", "--preserve-bindings", "--preserve-interface", "--preserve-spec-constants"]);
     command
 }
 

@@ -10,6 +10,7 @@ pub mod interface;
 mod locals;
 pub mod memory;
 mod order;
+pub mod speculation;
 
 pub use call_graph::CallGraph;
 pub use cfg::Cfg;

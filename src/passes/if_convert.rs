@@ -1,12 +1,13 @@
 //! Turns a small `if` that only computes values into selects.
 
 use smallvec::SmallVec;
-use spirv::{SelectionControl, StorageClass};
+use spirv::SelectionControl;
 
 use super::{Context, Pass};
-use crate::analysis::{Cfg, memory};
+use crate::analysis::Cfg;
+use crate::analysis::speculation::is_speculatable;
 use crate::edit::{jump, set_merge};
-use crate::ir::{Block, Effect, Inst, Merge, Module, Op, Operands, Shape, Traits, Value};
+use crate::ir::{Block, Inst, Merge, Module, Op, Operands, Shape, Value};
 use crate::util::Changed;
 
 pub(crate) const PASS: Pass = Pass { name: "if-convert", summary: "turns small branches into selects", run };
@@ -103,55 +104,21 @@ fn can_select(module: &Module, phi: Value) -> bool {
 
 /// What it costs to run an instruction whether or not it is needed; `None` if that is unsafe or too dear.
 fn speculation_cost(module: &Module, inst: Value) -> Option<usize> {
-    let has_constant_indices = |chain| module.operands(chain).skip(1).all(|index| module.constant_int(index).is_some());
-    // These are always there to be read, unlike a buffer, whose descriptor may not be bound.
-    let is_always_readable = |pointer| {
-        let variable = if module.op(pointer).is_access_chain() && has_constant_indices(pointer) {
-            module.operand(pointer, 0)
-        } else {
-            pointer
-        };
-        module.op(variable) == Op::Variable
-            && matches!(module.storage_class(pointer), Some(StorageClass::Input | StorageClass::PushConstant))
+    use Op as O;
+    is_speculatable(module, inst).then_some(())?;
+    let cost_of_each = match module.op(inst) {
+        O::AccessChain | O::InBoundsAccessChain => return Some(0),
+        O::CompositeExtract | O::CompositeConstruct | O::CompositeInsert | O::VectorShuffle => 0,
+        O::Bitcast | O::CopyObject => 0,
+        O::UDiv | O::UMod | O::SDiv | O::SRem | O::SMod => {
+            if module.constant_splat(module.operand(inst, 1))?.is_power_of_two() { 1 } else { 4 }
+        }
+        O::FDiv | O::Dot => 4,
+        O::FMin | O::FMax | O::NMin | O::NMax | O::UMin | O::UMax | O::SMin | O::SMax => 1,
+        O::FAbs | O::SAbs | O::FClamp | O::NClamp | O::Floor | O::Fract | O::Fma => 1,
+        O::FRem | O::FMod | O::VectorTimesMatrix | O::MatrixTimesVector => return None,
+        op if op.glsl_number().is_some() => return None,
+        _ => 1,
     };
-    let lanes = || Some(usize::from(module.numeric_of(inst)?.lanes));
-    match module.op(inst) {
-        Op::AccessChain | Op::InBoundsAccessChain => is_always_readable(inst).then_some(0),
-        Op::Load => {
-            (is_always_readable(module.operand(inst, 0)) && memory::access(module, inst).is_plain).then(lanes)?
-        }
-        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => {
-            // Neither zero nor minus one, so it cannot trap.
-            let all_ones = module.numeric_of(inst)?.scalar.mask();
-            let divisor =
-                module.constant_splat(module.operand(inst, 1)).filter(|&bits| bits != 0 && bits != all_ones)?;
-            Some(lanes()? * if divisor.is_power_of_two() { 1 } else { 4 })
-        }
-        op if op.effect() != Effect::Pure || module.traits(inst).contains(Traits::NO_WRAP) => None,
-        Op::CompositeExtract
-        | Op::CompositeConstruct
-        | Op::CompositeInsert
-        | Op::VectorShuffle
-        | Op::Bitcast
-        | Op::CopyObject => module.numeric_of(inst).map(|_| 0),
-        Op::FAbs
-        | Op::SAbs
-        | Op::FMin
-        | Op::FMax
-        | Op::NMin
-        | Op::NMax
-        | Op::UMin
-        | Op::UMax
-        | Op::SMin
-        | Op::SMax
-        | Op::FClamp
-        | Op::NClamp
-        | Op::Floor
-        | Op::Fract
-        | Op::Fma => lanes(),
-        Op::FDiv | Op::Dot => Some(4 * lanes()?),
-        op if op.glsl_number().is_some() => None,
-        Op::FRem | Op::FMod | Op::VectorTimesMatrix | Op::MatrixTimesVector => None,
-        _ => lanes(),
-    }
+    Some(cost_of_each * usize::from(module.numeric_of(inst)?.lanes))
 }

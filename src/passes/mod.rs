@@ -4,6 +4,7 @@ pub mod array_copies;
 pub mod dce;
 pub mod dead_functions;
 pub mod dead_stores;
+pub mod hoist;
 pub mod if_convert;
 pub mod inline;
 pub mod localize;
@@ -50,15 +51,16 @@ const REGISTRY: &[Pass] = &[
     localize::PASS,
     split::PASS,
     promote::PASS,
+    hoist::PASS,
+    if_convert::PASS,
     simplify::PASS,
+    array_copies::PASS,
+    dead_stores::PASS,
     regroup::PASS,
     dce::PASS,
     tidy::PASS,
     unroll::PASS,
-    array_copies::PASS,
     nir::multiview::PASS,
-    dead_stores::PASS,
-    if_convert::PASS,
     nir::shuffles::PASS,
     nir::ray_queries::SEPARATE,
     nir::ray_queries::PASS,
