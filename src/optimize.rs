@@ -54,13 +54,28 @@ pub struct Trace {
 pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
     options.passes.check()?;
     let words = spv::native_words(words)?;
-    let (mut module, cfg) = match lift::lift(&words) {
-        Err(LoadError::Unsupported(why)) => return unchanged(&words, why, options, &options.specialization),
+    let optimized = optimize_native(&words, options)?;
+    if options.optimize_size && has_calls(&optimized.words) {
+        // How much inlined copies have in common shows only once they are inlined.
+        let inlined = optimize_native(&words, &Options { optimize_size: false, ..options.clone() });
+        return Ok(inlined.ok().filter(|inlined| inlined.words.len() < optimized.words.len()).unwrap_or(optimized));
+    }
+    Ok(optimized)
+}
+
+fn has_calls(words: &[u32]) -> bool {
+    let mut reader = spv::Reader::at(words, spv::HEADER_WORDS);
+    std::iter::from_fn(|| reader.read().ok()?).any(|inst| inst.op == spv::Op::FunctionCall)
+}
+
+fn optimize_native(words: &[u32], options: &Options) -> Result<Optimized, Error> {
+    let (mut module, cfg) = match lift::lift(words) {
+        Err(LoadError::Unsupported(why)) => return unchanged(words, why, options, &options.specialization),
         lifted => lifted?,
     };
     strip::strip_code(&mut module, &cfg, options);
     if options.verify {
-        return verified(&words, options, || start_on_copy(&module, options, &options.specialization));
+        return verified(words, options, || start_on_copy(&module, options, &options.specialization));
     }
     finish(start(module, cfg, options, &options.specialization)?)
 }

@@ -34,3 +34,25 @@ fn a_printf_stays_and_hinders_nothing() {
     );
     input.optimize().assert_counts(&[("OpIMul", 1), ("OpExtInst %void", 1), ("OpIAdd", 0), ("Function$", 0)]);
 }
+
+#[test]
+fn shared_memory_that_is_never_read_goes_but_its_barrier_stays() {
+    let input = compute(
+        "#extension GL_KHR_memory_scope_semantics : require
+        #pragma use_vulkan_memory_model
+        shared uint unread[16], counted;
+        void main() { unread[id] = src[id]; if (id == 0) counted = 0; barrier(); dst[id] = min(atomicAdd(counted, 0), 1); }",
+    );
+    input.optimize().assert_counts(&[("OpVariable .* Workgroup", 1), ("OpStore", 2), ("OpControlBarrier", 1)]);
+}
+
+#[test]
+fn workgroup_blocks_overlay_each_other_so_none_is_unread() {
+    let input = compute(
+        "#extension GL_EXT_shared_memory_block : require
+        shared Words { uint words[16]; };
+        shared Pairs { uvec2 pairs[8]; };
+        void main() { words[id] = src[id]; barrier(); dst[id] = pairs[id / 2].y; }",
+    );
+    input.optimize().assert_counts(&[("OpStore", 2)]);
+}

@@ -20,13 +20,18 @@ pub fn root(module: &Module, mut pointer: Value) -> Value {
     pointer
 }
 
-/// The variable in Function storage that a pointer leads into, if it is known to.
+/// The variable that a pointer leads into, if that can be reached in no other way and only by this module.
 #[inline]
+pub fn internal_root(module: &Module, pointer: Value) -> Option<Value> {
+    use StorageClass::{Function, Private, Workgroup};
+    let root =
+        matches!(module.storage_class(pointer)?, Function | Private | Workgroup).then(|| root(module, pointer))?;
+    (is_own_storage(module, root) && !module.traits(root).contains(Traits::LINKED)).then_some(root)
+}
+
+/// The variable in Function storage that a pointer leads into, if it is known to.
 pub fn local_root(module: &Module, pointer: Value) -> Option<Value> {
-    if module.storage_class(pointer) != Some(StorageClass::Function) {
-        return None;
-    }
-    Some(root(module, pointer)).filter(|&root| module.op(root) == Op::Variable)
+    internal_root(module, pointer).filter(|&root| module.storage_class(root) == Some(StorageClass::Function))
 }
 
 /// Whether two pointers into one region are sure not to overlap.

@@ -1,11 +1,14 @@
 //! Marks what is needed, starting from the instructions that have an effect.
 //!
 //! A live instruction needs its operands and the construct that it is in. A live construct needs its own branches and
-//! every break and continue that leads to it. A write to a local variable or ray query is needed only if that is.
+//! every break and continue that leads to it. A write to a local, Private or Workgroup variable is needed only if
+//! something else uses that.
+
+use spirv::MemoryAccess;
 
 use super::demand::{self, ALL, Members};
 use crate::analysis::{Cfg, Role, memory};
-use crate::ir::{Block, Effect, Merge, Module, Op, Value};
+use crate::ir::{Block, Effect, Merge, Module, Op, Traits, Value};
 use crate::util::{IdMap, IdSet, Lists};
 
 pub(super) struct Liveness {
@@ -54,7 +57,7 @@ struct Marker<'a> {
     live: Liveness,
     homes: IdMap<Value, Option<Block>>,
     has_live_code: IdMap<Block, bool>,
-    /// The writes to each local variable.
+    /// The writes to each such variable.
     writes: Lists<Value, Value>,
     /// For each header, the terminators that its construct needs.
     branches: Lists<Block, Value>,
@@ -69,7 +72,7 @@ impl Marker<'_> {
         for &inst in &data.body {
             self.homes[inst] = Some(block);
             if memory::has_effect(module, inst) {
-                match written_local(module, inst) {
+                match written_variable(module, inst) {
                     Some(variable) => self.writes.push(variable, inst),
                     None => self.mark(inst, ALL),
                 }
@@ -113,6 +116,8 @@ impl Marker<'_> {
                 self.live.members[write] = ALL;
                 self.pending.push(write);
             }
+            // With variable pointers, a variable can start out pointing to another.
+            module.initializer(value).into_iter().for_each(|first| self.mark(first, ALL));
             return;
         };
         demand::for_each_operand(module, value, self.live.members[value], |operand, members| {
@@ -141,9 +146,13 @@ impl Marker<'_> {
     }
 }
 
-/// The local variable that an instruction changes, if that is its only effect.
-fn written_local(module: &Module, inst: Value) -> Option<Value> {
+/// The variable that an instruction changes, if that is its only effect and nothing outside the module can see it.
+#[inline]
+fn written_variable(module: &Module, inst: Value) -> Option<Value> {
     let is_write = matches!(module.op(inst).effect(), Effect::Store | Effect::QueryUpdate);
-    let variable = is_write.then(|| memory::local_root(module, module.operand(inst, 0))).flatten()?;
-    memory::access(module, inst).is_plain.then_some(variable)
+    let variable = is_write.then(|| memory::internal_root(module, module.operand(inst, 0))).flatten()?;
+    // Making a write available to other invocations is no effect if none of them reads it.
+    let mask = module.optional_operand(inst, 2).filter(|_| module.op(inst) == Op::Store);
+    let is_volatile = mask.is_some_and(|mask| module.literal_value(mask) & MemoryAccess::VOLATILE.bits() != 0);
+    (!is_volatile && !module.traits(variable).contains(Traits::UNSTABLE)).then_some(variable)
 }
