@@ -4,7 +4,7 @@ use spirv::Op;
 use spvopt::compare::Verdict;
 
 use super::generator::{Program, generate};
-use super::properties::{interpret, optimize, run_on_lavapipe};
+use super::properties::{SMALL_WORDS, interpret, optimize, run_on_lavapipe};
 
 /// How many programs each kind of fault gets to show itself in. A fault in code that never runs cannot.
 const CHANCES: usize = 12;
@@ -35,7 +35,7 @@ fn plant(words: &[u32], (_, op, change): Fault) -> Option<Vec<u32>> {
 
 fn assert_each_is_caught(differs: impl Fn(u64, &Program, &[u32]) -> bool) {
     for fault in FAULTS {
-        let small = (0..).map(|seed| (seed, generate(seed))).filter(|(_, program)| program.words.len() < 2000);
+        let small = (0..).map(|seed| (seed, generate(seed))).filter(|(_, program)| program.words.len() <= SMALL_WORDS);
         let mut verdicts = small
             .filter_map(|(seed, program)| {
                 Some(differs(seed, &program, &plant(&optimize(seed, &program.words), fault)?))

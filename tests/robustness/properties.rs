@@ -9,6 +9,9 @@ use super::seeds::{check_programs, save, seeds};
 use crate::support::tools;
 use crate::support::vulkan::{self, Bindings, Buffer};
 
+/// The size of the programs that lavapipe is given. About half are larger, and would take it five times as long.
+pub const SMALL_WORDS: usize = 2500;
+
 fn optimize_with(words: &[u32], options: &Options) -> Vec<u32> {
     let optimized = spvopt::optimize(words, options).unwrap();
     assert_eq!(optimized.warning, None);
@@ -70,7 +73,9 @@ fn inputs_and_outputs_pass_spirv_val() {
 
 #[test]
 fn lavapipe_gives_the_same_buffers() {
-    check_programs(seeds(60), |seed, program| {
+    let small: Vec<u64> = seeds(100).filter(|&seed| generate(seed).words.len() <= SMALL_WORDS).collect();
+    println!("{} programs", small.len());
+    check_programs(small, |seed, program| {
         let [before, after] =
             [&program.words, &optimize(seed, &program.words)].map(|words| run_on_lavapipe(seed, program, words));
         assert!(before == after, "the buffers differ");

@@ -1,5 +1,6 @@
 //! What must hold for any words at all. The fuzz target uses this too.
 
+use spvopt::compare::{Settings, compare};
 use spvopt::{Error, Gpu, Options, Specialization, Strip};
 
 /// The header word that SPIR-V leaves unused. Its bits choose the options, so that a module is a whole test case.
@@ -30,9 +31,16 @@ fn options(bits: u32) -> Options {
 /// Panics unless the words are refused, passed through, or turned into a module that spvopt itself accepts. With debug
 /// assertions, the IR is also verified after each pass. Says whether the passes ran.
 pub fn check_survival(words: &[u32]) -> bool {
-    match spvopt::optimize(words, &options(words.get(OPTIONS_WORD).copied().unwrap_or(0))) {
+    let bits = words.get(OPTIONS_WORD).copied().unwrap_or(0);
+    match spvopt::optimize(words, &options(bits)) {
         Ok(optimized) if optimized.warning.is_none() => {
             spvopt::print_ir(&optimized.words).expect("the output loads");
+            if bits >> 18 & 3 == 3 {
+                let mut brief = Settings::default();
+                let seed = u64::from(bits >> 20);
+                (brief.seeds, brief.step_limit) = (seed..seed + 1, 20_000);
+                compare(words, &optimized.words, &brief).expect("both modules load");
+            }
             return true;
         }
         Ok(unchanged) => assert_eq!(unchanged.words.len(), words.len()),
