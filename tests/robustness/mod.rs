@@ -11,6 +11,7 @@ mod limits;
 mod planted;
 mod properties;
 mod reader;
+mod regressions;
 mod runner;
 mod samples;
 mod seeds;
