@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::eval::{self, Known};
+use super::floats::Leeway;
 use super::{FloatRules, Folded};
-use crate::ir::{Lanes, Module, Op, Value};
+use crate::ir::{Lanes, Module, Numeric, Op, Value};
 
 /// The most operands that the evaluator takes.
 const MAX_ARITY: usize = 4;
@@ -19,8 +20,33 @@ pub fn evaluate(
     let (op, format) = (module.op(inst), module.numeric_of(inst)?);
     let known = |value| Some(Known { format: module.numeric_of(value)?, lanes: operand(value)? });
     let args: SmallVec<[Known; MAX_ARITY]> = module.operands(inst).map(known).collect::<Option<_>>()?;
-    let lanes = eval::lanes(op, format, &args)?;
+    let is_fast = || floats.allows(Leeway::FastMath, module.traits(inst));
+    let lanes = eval::lanes(op, format, &args).or_else(|| is_fast().then(|| approximate(op, format, &args))?)?;
     floats.may_fold(op, module.traits(inst), &args, &Known { format, lanes }).then_some(lanes)
+}
+
+/// The functions that each device rounds in its own way, where they are defined.
+fn approximate(op: Op, format: Numeric, args: &[Known]) -> Option<Lanes> {
+    let mut lanes = [0; 4];
+    for (index, lane) in lanes[..format.lanes.into()].iter_mut().enumerate() {
+        let arg = |position: usize| Some(eval::to_f64(format.scalar, args.get(position)?.lanes[index]));
+        let number = match op {
+            Op::Sin => arg(0)?.sin(),
+            Op::Cos => arg(0)?.cos(),
+            Op::Tan => arg(0)?.tan(),
+            Op::Exp => arg(0)?.exp(),
+            Op::Exp2 => arg(0)?.exp2(),
+            Op::Log => arg(0)?.ln(),
+            Op::Log2 => arg(0)?.log2(),
+            Op::Pow => arg(0).filter(|&base| base > 0.0)?.powf(arg(1)?),
+            Op::InverseSqrt => arg(0)?.sqrt().recip(),
+            Op::Radians => arg(0)?.to_radians(),
+            Op::Degrees => arg(0)?.to_degrees(),
+            _ => return None,
+        };
+        *lane = number.is_finite().then(|| eval::from_f64(format.scalar, number))?;
+    }
+    Some(lanes)
 }
 
 #[inline]

@@ -78,6 +78,7 @@ impl FloatRules {
             Signature::IntToFloat => pairs.all(|(&a, &b)| i128::from(a) == to_f64(to, b) as i128),
             Signature::FloatTest(_) | Signature::FloatToInt => true,
             _ => match op {
+                Op::Sqrt if self.allows(Leeway::FastMath, traits) => true,
                 Op::Sqrt => pairs.all(|(&a, &b)| to_f64(to, b).mul_add(to_f64(to, b), -to_f64(from, a)) == 0.0),
                 // Which of two zeros is the smaller is left open.
                 Op::FMin | Op::FMax | Op::FClamp | Op::NMin | Op::NMax | Op::NClamp => {

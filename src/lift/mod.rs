@@ -6,6 +6,7 @@
 mod annotations;
 mod completion;
 mod debug;
+mod edges;
 mod functions;
 mod globals;
 mod ids;

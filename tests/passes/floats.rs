@@ -92,3 +92,10 @@ fn a_conversion_with_a_rounding_mode_feeds_nothing_but_its_store() {
     );
     input.optimize().assert_counts(&[("FPRoundingMode RTZ", 1), ("OpLoad %half", 1)]);
 }
+
+#[test]
+fn functions_that_devices_round_their_own_way_fold_only_under_fast_math() {
+    let input = formula("float ten = 10.0, r = x / log(ten) + pow(ten, 1.5) * sqrt(ten)");
+    input.optimize().assert_counts(&[("OpExtInst ", 3)]);
+    input.optimize_with(&fast_math()).assert_counts(&[("OpExtInst ", 0), ("OpFAdd .* %float_(100|99_9)", 1)]);
+}

@@ -1,6 +1,6 @@
 //! Local variables: made from Private ones, split, promoted, and spared needless copies.
 
-use super::{compute, snapshot};
+use super::{assembly, compute, snapshot};
 
 const NO_LOCALS: (&str, usize) = ("OpVariable .* (Function|Private)", 0);
 
@@ -81,4 +81,22 @@ fn device_addresses_in_a_struct_keep_their_alignment() {
 fn a_mediump_variable_does_not_lower_the_precision_of_what_is_stored_in_it() {
     let input = compute("void main() { mediump uint small = src[id] / (src[id + 1] | 1); dst[id] = small; }");
     input.optimize().assert_counts(&[NO_LOCALS, ("RelaxedPrecision", 0)]);
+}
+
+#[test]
+fn locals_that_are_copied_as_memory_become_values() {
+    let input = assembly(
+        "",
+        "",
+        "%main = OpFunction %void None %Action
+        %entry = OpLabel
+        %first = OpVariable %LocalPointer Function %one
+        %second = OpVariable %LocalPointer Function
+        %slot = OpAccessChain %WordPointer %dst %zero %zero
+        OpCopyMemory %second %first
+        OpCopyMemory %slot %second
+        OpReturn
+        OpFunctionEnd",
+    );
+    input.optimize().assert_counts(&[NO_LOCALS, ("OpStore .* %uint_1$", 1)]);
 }
