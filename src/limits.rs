@@ -12,9 +12,9 @@ pub const MAX_CONSTRUCT_DEPTH: usize = 1023;
 /// How deeply types may nest: the universal limit for structures. It bounds all recursion over types.
 pub const MAX_TYPE_DEPTH: usize = 255;
 
-/// How many branches may lead to one block: every case of the largest switch. With the returns that inlining adds, a
-/// phi there still fits in an instruction. A module with more passes through unchanged.
-pub const MAX_PREDECESSORS: usize = 16_384;
+/// How many branches may lead to one block: as many as a phi there can hold. A module with more passes through
+/// unchanged.
+pub const MAX_PREDECESSORS: usize = 32_766;
 
 /// How many extended instruction sets may be imported.
 pub const MAX_IMPORTS: usize = 256;

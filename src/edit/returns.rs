@@ -11,10 +11,7 @@ use super::repair::{can_repair, repair_ssa};
 use super::{detach_loop, prune, split_block, wrap_in_switch};
 use crate::analysis::{Cfg, Homes};
 use crate::ir::{Block, Func, Module, Op, Type, Value};
-use crate::limits::MAX_CONSTRUCT_DEPTH;
-
-/// The most edges that may lead to one block, so that each phi there still fits in an instruction.
-const MAX_RETURNS: usize = 16_000;
+use crate::limits::{MAX_CONSTRUCT_DEPTH, MAX_PREDECESSORS};
 
 /// Unifies the returns of each function that is `wanted`, prunes the graph, and lists those where it was not possible.
 pub fn unify_returns(module: &mut Module, cfg: &Cfg, wanted: impl Fn(Func) -> bool) -> Vec<Func> {
@@ -28,8 +25,11 @@ pub fn unify_returns(module: &mut Module, cfg: &Cfg, wanted: impl Fn(Func) -> bo
         }
         let result_type = module.ty(module[func].value);
         let needs_flag = returns.iter().any(|&block| cfg.breakable(block).is_some());
-        if returns.len() > MAX_RETURNS
-            || blocks.iter().any(|&block| cfg.depth(block) >= MAX_CONSTRUCT_DEPTH)
+        // Each return adds at most one edge to any block.
+        let is_full = |&block: &Block| {
+            cfg.depth(block) >= MAX_CONSTRUCT_DEPTH || module[block].preds.len() + returns.len() > MAX_PREDECESSORS
+        };
+        if blocks.iter().any(is_full)
             || (result_type != Type::VOID && !module.is_plain_data(result_type))
             || (needs_flag && !can_repair(module, homes.get_or_insert_with(|| Homes::new(module, cfg)), blocks))
         {
