@@ -11,7 +11,6 @@ pub struct Extreme {
     pub uint: u32,
     /// A condition that cannot be folded.
     pub flag: u32,
-    /// A variable that stores to cannot be dropped.
     shared: u32,
 }
 
@@ -61,6 +60,11 @@ impl Extreme {
     pub fn effect(&mut self) {
         let operands = [self.shared, self.number(2), self.number(0)];
         self.value(Op::AtomicIIncrement, self.uint, &operands);
+    }
+
+    /// A store that cannot be dropped.
+    pub fn keep(&mut self, variable: u32, value: u32) {
+        self.write(Op::Store, &[variable, value, spirv::MemoryAccess::VOLATILE.bits()]);
     }
 
     pub fn enter(&mut self, label: u32) {

@@ -90,7 +90,7 @@ fn nesting_of_types() {
             let innermost = main.value(Op::AccessChain, part, &[vec![local], vec![zero; depth]].concat());
             main.write(Op::Store, &[innermost, zero]);
             let copy = main.value(Op::Load, ty, &[local]);
-            main.write(Op::Store, &[shared, copy]);
+            main.keep(shared, copy);
         })
     });
 }
@@ -197,7 +197,7 @@ fn long_instructions_count_towards_growth() {
             let shared = main.variable(array);
             main.counted_loop(10_000, |body, count| {
                 let filled = body.value(Op::CompositeConstruct, array, &vec![count; MEMBERS as usize]);
-                body.write(Op::Store, &[shared, filled]);
+                body.keep(shared, filled);
             });
         },
     );

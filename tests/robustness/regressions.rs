@@ -22,7 +22,7 @@ fn a_branch_whose_arms_both_break_does_not_name_one_label_twice() {
         %entry = OpLabel
         OpBranch %header
         %header = OpLabel
-        %leaves = OpLoad %bool %shared
+        %leaves = OpLoad %bool %shared Volatile
         OpLoopMerge %done %latch None
         OpBranchConditional %leaves %choice %latch
         %choice = OpLabel
@@ -33,7 +33,7 @@ fn a_branch_whose_arms_both_break_does_not_name_one_label_twice() {
         %never = OpLabel
         OpUnreachable
         %latch = OpLabel
-        OpStore %shared %flag
+        OpStore %shared %flag Volatile
         OpBranch %header
         %done = OpLabel
         OpReturn
