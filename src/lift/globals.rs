@@ -83,6 +83,9 @@ impl Lifter<'_> {
         let ty = if raw.op == Op::TypeStruct {
             let declaration = self.module.add(head, &self.operands);
             self.module.declare_type(declaration)
+        } else if matches!(raw.op, Op::TypeVoid | Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector) {
+            // No decoration applies to these, and passes count on there being only one of each.
+            self.module.intern_type(raw.op, &self.operands)
         } else {
             self.module.intern_decorated_type(raw.op, &self.operands, head.decorations)
         };

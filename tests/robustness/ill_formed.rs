@@ -98,6 +98,13 @@ fn the_module_that_is_broken_here_starts_out_valid() {
 }
 
 #[test]
+fn a_stray_decoration_does_not_make_a_second_scalar_type() {
+    let words = assemble(&VALID.replacen("OpDecorate", "OpDecorate %bool RelaxedPrecision\nOpDecorate", 1));
+    let optimized = spvopt::optimize(&words, &Options::default()).unwrap();
+    crate::support::Shader::new(optimized.words, "vulkan1.2").assert_counts(&[("OpTypeBool", 1), ("Relaxed", 0)]);
+}
+
+#[test]
 fn undefined_and_duplicate_ids() {
     assert_refused(&[
         ["%count %one", "%count %missing", "OpIAdd", "never defined"],
