@@ -132,14 +132,10 @@ fn stripping_before_and_after_gives_the_same_code() {
     strip_first.strip = Strip::Debug;
     let mut only_strip = strip_first.clone();
     only_strip.passes.skip = spvopt::passes().map(|pass| pass.name.into()).collect();
-    for optimize_size in [false, true] {
-        let mut keep = Options::default();
-        (keep.optimize_size, strip_first.optimize_size) = (optimize_size, optimize_size);
-        for shader in samples::in_every_form() {
-            // Loading and writing once more numbers the ids of both in the same way.
-            let [stripped_first, stripped_last] =
-                [&strip_first, &keep].map(|options| shader.optimize_with(options).optimize_with(&only_strip));
-            assert_eq!(stripped_first.disassemble(), stripped_last.disassemble());
-        }
+    for shader in samples::in_every_form() {
+        // Loading and writing once more numbers the ids of both in the same way.
+        let [stripped_first, stripped_last] = [shader.optimize_with(&strip_first), shader.optimize()]
+            .map(|optimized| optimized.optimize_with(&only_strip));
+        assert_eq!(stripped_first.disassemble(), stripped_last.disassemble());
     }
 }

@@ -4,6 +4,7 @@
 //! drivers must agree on its buffers. Each seed also draws how often each kind of statement appears, because a fault
 //! often needs a lot of one thing and none of another.
 
+mod arithmetic;
 mod blocks;
 mod expressions;
 mod functions;
