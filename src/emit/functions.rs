@@ -1,5 +1,7 @@
 //! Writes functions, with their blocks in structured order.
 
+use smallvec::SmallVec;
+
 use super::Emitter;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
@@ -36,14 +38,14 @@ impl Emitter<'_> {
     pub(super) fn functions(&mut self, cfg: &Cfg) {
         let module = self.module;
         for &import in module.live_functions.iter().filter(|&&func| module[func].entry.is_none()) {
-            self.function(import, &[]);
+            self.function(cfg, import, &[]);
         }
         for (func, blocks) in cfg.functions() {
-            self.function(func, blocks);
+            self.function(cfg, func, blocks);
         }
     }
 
-    fn function(&mut self, func: Func, blocks: &[Block]) {
+    fn function(&mut self, cfg: &Cfg, func: Func, blocks: &[Block]) {
         let module = self.module;
         let function = &module[func];
         self.locate_line(module[function.value].loc);
@@ -58,7 +60,7 @@ impl Emitter<'_> {
             if index == 0 {
                 function.variables.iter().for_each(|&variable| self.inst(variable));
             }
-            self.block(block);
+            self.block(cfg, block);
         }
         self.code.write(Op::FunctionEnd, [], &[]);
     }
@@ -76,16 +78,26 @@ impl Emitter<'_> {
         self.body.labels[block]
     }
 
-    fn block(&mut self, block: Block) {
-        let module = self.module;
-        let data = &module[block];
-        for &phi in &data.phis {
+    fn phis(&mut self, cfg: &Cfg, block: Block) {
+        let (module, preds) = (self.module, &self.module[block].preds);
+        // In the order of the blocks, so that optimizing the output again gives the same bytes.
+        let mut edges: SmallVec<[usize; 4]> = (0..preds.len()).collect();
+        edges.sort_unstable_by_key(|&edge| cfg.position(preds[edge]));
+        for &phi in &module[block].phis {
             let start = self.open_inst(phi, Op::Phi);
-            for (value, &pred) in module.operands(phi).zip(&data.preds) {
-                let pair = [self.word(value), self.label(pred)];
+            for &edge in &edges {
+                let pair = [self.word(module.operand(phi, edge)), self.label(preds[edge])];
                 self.code.0.extend(pair);
             }
             self.close_inst(phi, start);
+        }
+    }
+
+    fn block(&mut self, cfg: &Cfg, block: Block) {
+        let module = self.module;
+        let data = &module[block];
+        if !data.phis.is_empty() {
+            self.phis(cfg, block);
         }
         for &inst in &data.body {
             // An `OpSampledImage` must be in the block of its user, so it is written there, as often as that takes.

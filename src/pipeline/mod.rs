@@ -7,7 +7,6 @@ pub(crate) use runner::Pipeline;
 
 use crate::Error;
 use crate::analysis::all_locals_are_indexed;
-use crate::ir::Op;
 use crate::passes::*;
 use crate::util::Changed;
 
@@ -58,8 +57,8 @@ impl Pipeline<'_> {
         self.run(&dead_stores::PASS);
         self.run(&regroup::PASS);
         self.run(&dce::PASS);
-        // Fusing blocks can show that the switch around an inlined body is needless.
-        if self.run(&tidy::PASS) && self.cfg.blocks().iter().any(|&block| self.module.ending(block) == Op::Switch) {
+        // Fusing blocks can leave one empty, or show that a construct is needless.
+        if self.run(&tidy::PASS) && tidy::may_find_more(&self.module, &self.cfg) {
             self.run(&tidy::PASS);
         }
     }

@@ -152,6 +152,14 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
         Op::VectorTimesScalar => type_of(0) == ty && module.member_type(ty, 0) == Some(type_of(1)),
         Op::Dot => type_of(0) == type_of(1),
         Op::Any | Op::All => is_scalar(module, inst, Kind::Bool),
+        Op::GroupNonUniformShuffle
+        | Op::GroupNonUniformShuffleXor
+        | Op::GroupNonUniformShuffleUp
+        | Op::GroupNonUniformShuffleDown => type_of(1) == ty && is_scalar(module, module.operand(inst, 2), Kind::Int),
+        Op::GroupNonUniformInverseBallot => {
+            let ballot = Numeric { scalar: Scalar { kind: Kind::Int, width: 32 }, lanes: 4 };
+            is_scalar(module, inst, Kind::Bool) && module.numeric(type_of(1)) == Some(ballot)
+        }
         Op::BranchConditional => is_scalar(module, module.operand(inst, 0), Kind::Bool),
         Op::Return => module.ty(module[func].value) == Type::VOID,
         Op::ReturnValue => module.ty(module[func].value) == type_of(0) && type_of(0) != Type::VOID,

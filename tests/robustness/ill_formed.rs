@@ -122,6 +122,12 @@ fn operands_of_the_wrong_type() {
     assert_refused(&[
         ["%count %one", "%count %half", "OpIAdd", "types"],
         ["OpIMul %uint %param %param", "OpFAdd %brain %shared %half", "OpFAdd", "types"],
+        [
+            "OpIMul %uint %param %param",
+            "OpGroupNonUniformShuffle %uint %one %half %one",
+            "OpGroupNonUniformShuffle",
+            "types",
+        ],
         ["%count %one", "%count %uint", "OpIAdd", "not a value"],
         ["%count %one", "%count %body", "OpIAdd", "not a value"],
         ["OpStore %shared %count", "OpStore %one %count", "OpStore", "types"],

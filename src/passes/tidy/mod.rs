@@ -10,7 +10,7 @@ mod fuse;
 use super::{Context, Pass};
 use crate::analysis::{Cfg, Role};
 use crate::edit::set_merge;
-use crate::ir::{Block, Merge, Module};
+use crate::ir::{Block, Merge, Module, Op};
 use crate::util::{Changed, IdMap};
 
 pub(crate) const PASS: Pass =
@@ -31,6 +31,16 @@ fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
         while tidy.fuse_with_next(module, block) {}
     }
     module.cfg_is_stale
+}
+
+/// Whether there is a switch, or an empty block that no construct needs. That is much quicker to see than to tidy.
+pub(crate) fn may_find_more(module: &Module, cfg: &Cfg) -> bool {
+    cfg.blocks().iter().any(|&block| match module.ending(block) {
+        Op::Branch => {
+            cfg.role(block) == Role::Plain && module[block].merge == Merge::None && module.code(block).next().is_none()
+        }
+        op => op == Op::Switch,
+    })
 }
 
 struct Tidy<'a> {
