@@ -21,7 +21,12 @@ pub(crate) fn emit(module: &mut Module, cfg: &Cfg) -> Vec<u32> {
     for &root in mode_operands.chain(&module.roots) {
         emitter.word(module.resolve(root));
     }
+    // Variables keep their order, and so their places in shared memory, on which a stray index may have come to rely.
+    emitter.waiting_variables = Some(Vec::new());
     emitter.functions(cfg);
+    let mut variables = emitter.waiting_variables.take().unwrap_or_default();
+    variables.sort_unstable();
+    variables.into_iter().for_each(|variable| emitter.declare(variable));
     emitter.finish()
 }
 
@@ -73,6 +78,8 @@ struct Emitter<'a> {
     annotations: Section,
     declarations: Section,
     code: Section,
+    /// While functions are written, the global variables that they have used and that are still to be declared.
+    waiting_variables: Option<Vec<Value>>,
     globals: globals::State,
     body: functions::State,
 }
@@ -88,6 +95,7 @@ impl<'a> Emitter<'a> {
             annotations: Section::with_capacity(256),
             declarations: Section::with_capacity(512),
             code: Section::with_capacity(module.value_count() * 4),
+            waiting_variables: None,
             globals: globals::State::default(),
             body: functions::State::new(module),
         };
@@ -130,6 +138,10 @@ impl<'a> Emitter<'a> {
     fn first_use(&mut self, value: Value) -> u32 {
         if self.module.op(value) == Op::Literal {
             self.words[value] = self.module.literal_value(value);
+        } else if let Some(waiting) = self.waiting_variables.as_mut().filter(|_| self.module.op(value) == Op::Variable)
+        {
+            waiting.push(value);
+            self.id(value);
         } else if self.needs_declaration(value) {
             self.declare(value);
         } else {

@@ -4,7 +4,6 @@ pub mod array_copies;
 pub mod dce;
 pub mod dead_functions;
 pub mod dead_stores;
-pub mod hoist;
 pub mod if_convert;
 pub mod inline;
 pub mod localize;
@@ -51,7 +50,6 @@ const REGISTRY: &[Pass] = &[
     localize::PASS,
     split::PASS,
     promote::PASS,
-    hoist::PASS,
     if_convert::PASS,
     simplify::PASS,
     array_copies::PASS,

@@ -32,7 +32,6 @@ impl Pipeline<'_> {
     pub fn clean_up(&mut self) {
         self.run(&localize::PASS);
         self.promote_locals();
-        self.run(&hoist::PASS);
         // Most branches that can be selects show it already, and converting them now saves a round.
         self.run(&if_convert::PASS);
         for _ in 0..MAX_ROUNDS {

@@ -4,7 +4,6 @@ mod control_flow;
 mod dead_code;
 mod floats;
 mod folding;
-mod hoist;
 mod host_view;
 mod inline;
 mod locals;

@@ -125,3 +125,14 @@ fn the_workgroup_size_is_declared_before_a_matrix_of_that_scope() {
     let output = Shader::glsl_with("comp", "vulkan1.3", &[], source).optimize();
     output.assert_order(&["%uint_1 = OpConstant", "OpTypeCooperativeMatrixKHR"]);
 }
+
+#[test]
+fn shared_variables_keep_their_order() {
+    let input = compute(
+        "shared uint first[16], second[16];
+        void fill() { first[id] = id; }
+        void main() { uint unused = first[0]; second[id] = 1; fill(); barrier(); dst[id] = first[id ^ 1] + second[id ^ 1]; }",
+    );
+    let order = ["%first = OpVariable", "%second = OpVariable"];
+    input.assert_order(&order).optimize().assert_order(&order);
+}
