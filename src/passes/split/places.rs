@@ -13,6 +13,8 @@ const FREE_LEAVES_PER_COPY: usize = 64;
 const LEAVES_PER_MEMBER_ACCESS: usize = 16;
 /// The most members that one `OpCompositeConstruct` is made to take.
 const MAX_COPIED_MEMBERS: u32 = 60_000;
+/// How deeply a variable that is split may nest, so that walking it fits a small stack even in a debug build.
+const MAX_DEPTH: usize = 64;
 
 id_type! {
     /// A local variable, or a part of one that constant indices lead to.
@@ -211,7 +213,7 @@ impl Places {
 }
 
 fn is_candidate(module: &Module, variable: Value) -> bool {
-    module.pointee(variable).is_some_and(|ty| splittable_members(module, ty) > 0)
+    module.pointee(variable).is_some_and(|ty| splittable_members(module, ty) > 0 && module.type_depth(ty) <= MAX_DEPTH)
         && !module.traits(variable).contains(Traits::UNSTABLE)
 }
 
