@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use crate::analysis::Cfg;
+use crate::binary::instructions;
 use crate::blame::verified;
 use crate::compare::{Reason, Report, Verdict};
 use crate::error::LoadError;
@@ -55,17 +56,12 @@ pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
     options.passes.check()?;
     let words = spv::native_words(words)?;
     let optimized = optimize_native(&words, options)?;
-    if options.optimize_size && has_calls(&optimized.words) {
+    if options.optimize_size && instructions(&optimized.words).any(|inst| inst.op == spv::Op::FunctionCall) {
         // How much inlined copies have in common shows only once they are inlined.
         let inlined = optimize_native(&words, &Options { optimize_size: false, ..options.clone() });
         return Ok(inlined.ok().filter(|inlined| inlined.words.len() < optimized.words.len()).unwrap_or(optimized));
     }
     Ok(optimized)
-}
-
-fn has_calls(words: &[u32]) -> bool {
-    let mut reader = spv::Reader::at(words, spv::HEADER_WORDS);
-    std::iter::from_fn(|| reader.read().ok()?).any(|inst| inst.op == spv::Op::FunctionCall)
 }
 
 fn optimize_native(words: &[u32], options: &Options) -> Result<Optimized, Error> {

@@ -77,6 +77,11 @@ impl Module {
         self.add(Inst::new(Op::Store, Type::VOID).at(loc), &[pointer, value])
     }
 
+    /// Turns the constant indices of an access chain into the literals that an extract or insert takes.
+    pub fn spell_as_literals(&mut self, indices: &mut [Value]) {
+        indices.iter_mut().for_each(|index| *index = self.literal(self.scalar_bits(*index) as u32));
+    }
+
     /// Makes an extract of a member that exists.
     pub fn extract(&mut self, composite: Value, index: u32, loc: Loc) -> Value {
         let ty = self.member_type(self.ty(composite), index).expect("the member exists");

@@ -104,19 +104,18 @@ fn can_select(module: &Module, phi: Value) -> bool {
 
 /// What it costs to run an instruction whether or not it is needed; `None` if that is unsafe or too dear.
 fn speculation_cost(module: &Module, inst: Value) -> Option<usize> {
-    use Op as O;
     is_speculatable(module, inst).then_some(())?;
     let cost_of_each = match module.op(inst) {
-        O::AccessChain | O::InBoundsAccessChain => return Some(0),
-        O::CompositeExtract | O::CompositeConstruct | O::CompositeInsert | O::VectorShuffle => 0,
-        O::Bitcast | O::CopyObject => 0,
-        O::UDiv | O::UMod | O::SDiv | O::SRem | O::SMod => {
+        Op::AccessChain | Op::InBoundsAccessChain => return Some(0),
+        Op::CompositeExtract | Op::CompositeConstruct | Op::CompositeInsert | Op::VectorShuffle => 0,
+        Op::Bitcast | Op::CopyObject => 0,
+        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod => {
             if module.constant_splat(module.operand(inst, 1))?.is_power_of_two() { 1 } else { 4 }
         }
-        O::FDiv | O::Dot => 4,
-        O::FMin | O::FMax | O::NMin | O::NMax | O::UMin | O::UMax | O::SMin | O::SMax => 1,
-        O::FAbs | O::SAbs | O::FClamp | O::NClamp | O::Floor | O::Fract | O::Fma => 1,
-        O::FRem | O::FMod | O::VectorTimesMatrix | O::MatrixTimesVector => return None,
+        Op::FDiv | Op::Dot => 4,
+        Op::FMin | Op::FMax | Op::NMin | Op::NMax | Op::UMin | Op::UMax | Op::SMin | Op::SMax => 1,
+        Op::FAbs | Op::SAbs | Op::FClamp | Op::NClamp | Op::Floor | Op::Fract | Op::Fma => 1,
+        Op::FRem | Op::FMod | Op::VectorTimesMatrix | Op::MatrixTimesVector => return None,
         op if op.glsl_number().is_some() => return None,
         _ => 1,
     };

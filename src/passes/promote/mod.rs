@@ -129,7 +129,7 @@ impl Renamer<'_> {
         if operands.is_empty() {
             return false;
         }
-        operands.iter_mut().for_each(|index| *index = module.literal(module.scalar_bits(*index) as u32));
+        module.spell_as_literals(&mut operands);
         operands.extend(values.iter().rev().copied());
         operands.reverse();
         module.rewrite(access, op, &operands);

@@ -134,7 +134,7 @@ impl Sweep<'_> {
                     && has_known_indices(module, pointer) =>
             {
                 let mut operands: Operands = module.operands(pointer).collect();
-                operands[1..].iter_mut().for_each(|index| *index = module.literal(module.scalar_bits(*index) as u32));
+                module.spell_as_literals(&mut operands[1..]);
                 operands[0] = whole;
                 module.rewrite(load, Op::CompositeExtract, &operands);
                 self.changed = true;
