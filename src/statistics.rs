@@ -6,7 +6,7 @@ use crate::error::LoadError;
 use crate::ir::{Block, Module, Shape, Type, Value};
 use crate::passes::{dead_functions, inline, localize, promote, split};
 use crate::pipeline::Pipeline;
-use crate::util::{Id, IdMap};
+use crate::util::IdMap;
 use crate::{Error, Options, lift, spv};
 
 /// The size of a module, and estimates of what it asks of a GPU.
@@ -97,7 +97,7 @@ fn peak_live_values(module: &Module, cfg: &Cfg) -> usize {
         }
     }
     let mut changes = vec![0isize; clock + 1];
-    for value in (0..module.value_count()).map(Value::from_index).filter(|&value| births[value] < deaths[value]) {
+    for value in module.all_values().filter(|&value| births[value] < deaths[value]) {
         changes[births[value]] += 1;
         changes[deaths[value]] -= 1;
     }

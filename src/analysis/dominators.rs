@@ -23,6 +23,24 @@ pub(super) struct Dominance {
 
 type Tree = IdMap<Block, Dominance>;
 
+/// The blocks that one block dominates, as a stretch of the preorder. The default is empty.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Subtree {
+    enter: u32,
+    size: u32,
+}
+
+impl Subtree {
+    /// Every block of every function.
+    pub const ALL: Self = Self { enter: 0, size: u32::MAX };
+
+    /// Whether it holds the block at a [place in the preorder](Cfg::preorder_position).
+    #[inline]
+    pub fn contains(self, position: u32) -> bool {
+        position.wrapping_sub(self.enter) < self.size
+    }
+}
+
 /// The tree, and its preorder with children in structured order.
 pub(super) fn compute(
     module: &Module,
@@ -96,8 +114,19 @@ impl Cfg {
     /// Whether every path to `b` passes through `a`. A block dominates itself.
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
-        let (a, b) = (&self.dominance[a], &self.dominance[b]);
-        b.enter.wrapping_sub(a.enter) < a.size
+        self.subtree(a).contains(self.preorder_position(b))
+    }
+
+    /// The blocks that a block dominates.
+    #[inline]
+    pub fn subtree(&self, block: Block) -> Subtree {
+        Subtree { enter: self.dominance[block].enter, size: self.dominance[block].size }
+    }
+
+    /// The place of a block in [`Self::preorder`].
+    #[inline]
+    pub fn preorder_position(&self, block: Block) -> u32 {
+        self.dominance[block].enter
     }
 
     /// The lowest block that dominates two blocks of one function.

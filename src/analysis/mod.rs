@@ -15,5 +15,6 @@ pub mod speculation;
 pub use call_graph::CallGraph;
 pub use cfg::Cfg;
 pub use constructs::Role;
+pub use dominators::Subtree;
 pub use homes::Homes;
 pub use locals::all_locals_are_indexed;

@@ -25,8 +25,8 @@ pub(super) fn bitcast(module: &mut Module, inst: Value) -> Option<Folded> {
 }
 
 /// Makes an instruction that reads only the bits of its operands look through casts of signedness.
-#[inline]
-pub(super) fn skip_sign_casts(module: &mut Module, inst: Value) -> bool {
+#[inline(always)]
+pub(super) fn skip_sign_casts(module: &mut Module, inst: Value) -> Option<Folded> {
     let op = module.op(inst);
     let reads_only_bits = match op.signature() {
         Signature::Int(_) => {
@@ -35,12 +35,7 @@ pub(super) fn skip_sign_casts(module: &mut Module, inst: Value) -> bool {
         Signature::IntCompare => true,
         _ => false,
     };
-    let mut skipped = false;
-    for index in 0..if reads_only_bits { 2 } else { 0 } {
-        if let Some(source) = sign_cast_source(module, module.operand(inst, index)) {
-            module.set_operand(inst, index, source);
-            skipped = true;
-        }
-    }
-    skipped
+    let operands: [Value; 2] = reads_only_bits.then(|| module.args(inst))?;
+    let [first, second] = operands.map(|operand| sign_cast_source(module, operand).unwrap_or(operand));
+    ([first, second] != operands).then(|| rewrite(module, inst, op, &[first, second]))?
 }

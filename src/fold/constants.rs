@@ -49,9 +49,14 @@ fn approximate(op: Op, format: Numeric, args: &[Known]) -> Option<Lanes> {
     Some(lanes)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn fold(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
     let first = module.optional_operand(inst, 0).filter(|&first| module.op(first).is_constant())?;
+    fold_known(module, floats, inst, first)
+}
+
+#[inline(never)]
+fn fold_known(module: &mut Module, floats: FloatRules, inst: Value, first: Value) -> Option<Folded> {
     if module.op(inst) == Op::Select
         && let Some(condition) = module.constant_splat(first)
     {

@@ -1,75 +1,21 @@
 //! Applies the algebraic rules. This alone deals with operand order, vectors, types and decorations.
 
-use std::sync::LazyLock;
-
 use smallvec::SmallVec;
 
+use super::candidates::{self, Candidate};
 use super::eval::{self, Known};
-use super::rules::{self, NAMES, Pattern, Rule};
+use super::rules::{NAMES, Pattern};
 use super::{FloatRules, Folded};
-use crate::ir::{Decorations, Kind, Module, Numeric, Op, Operands, Scalar, Signature, Traits, Type, Value};
-
-/// A rule, with the opcodes that its first two operands must have, which rejects nearly every candidate at once.
-struct Candidate {
-    heads: [Option<Op>; 2],
-    is_swapped: bool,
-    rule: &'static Rule,
-}
-
-/// The candidates for each opcode.
-struct Index {
-    ranges: Vec<(u16, u16)>,
-    candidates: Vec<Candidate>,
-}
-
-static INDEX: LazyLock<Index> = LazyLock::new(|| {
-    let head = |pattern: Option<&Pattern>| match pattern? {
-        Pattern::Any(_) => None,
-        Pattern::Inst(op, _) => Some(*op),
-        _ => Some(Op::Constant),
-    };
-    let mut all = Vec::new();
-    for rule in rules::all() {
-        let Pattern::Inst(op, args) = rule.pattern else { unreachable!("a rule matches an instruction") };
-        let [first, second] = [head(args.first()), head(args.get(1))];
-        all.push((op.opcode(), Candidate { heads: [first, second], is_swapped: false, rule }));
-        // Constants have been moved to the right, so a rule that names one needs no second order.
-        if op.is_commutative() && second != Some(Op::Constant) && (first, second) != (None, None) {
-            all.push((op.opcode(), Candidate { heads: [second, first], is_swapped: true, rule }));
-        }
-    }
-    all.sort_by_key(|&(opcode, _)| opcode);
-    let mut ranges = vec![(0, 0); all.last().map_or(0, |&(opcode, _)| usize::from(opcode) + 1)];
-    let mut start = 0;
-    for group in all.chunk_by(|a, b| a.0 == b.0) {
-        ranges[usize::from(group[0].0)] = (start, start + group.len() as u16);
-        start += group.len() as u16;
-    }
-    Index { ranges, candidates: all.into_iter().map(|(_, candidate)| candidate).collect() }
-});
+use crate::ir::{Decorations, Kind, Module, Numeric, Operands, Scalar, Signature, Traits, Type, Value};
 
 #[inline]
 pub(super) fn apply_rules(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
-    let (index, op) = (&*INDEX, module.op(inst));
-    let &(start, end) = index.ranges.get(usize::from(op.opcode())).filter(|(start, end)| start < end)?;
-    let head = |position| {
-        let op = module.op(module.optional_operand(inst, position)?);
-        Some(if op == Op::ConstantComposite { Op::Constant } else { op })
-    };
-    let mut heads = [head(0), head(1)];
-    if op.is_commutative() && heads[0] == Some(Op::Constant) && heads[1] != heads[0] {
-        let [constant, other] = module.args(inst);
-        module.set_operands(inst, &[other, constant]);
-        heads.reverse();
-    }
-    let fits = |wanted: Option<Op>, found| wanted.is_none() || wanted == found;
-    let candidates = index.candidates[start.into()..end.into()].iter();
-    candidates
-        .filter(|candidate| fits(candidate.heads[0], heads[0]) && fits(candidate.heads[1], heads[1]))
-        .find_map(|candidate| apply(module, floats, inst, candidate.rule, candidate.is_swapped))
+    candidates::find(module, inst)?.find_map(|candidate| apply(module, floats, inst, candidate))
 }
 
-fn apply(module: &mut Module, floats: FloatRules, inst: Value, rule: &Rule, is_swapped: bool) -> Option<Folded> {
+#[inline(never)]
+fn apply(module: &mut Module, floats: FloatRules, inst: Value, candidate: Candidate) -> Option<Folded> {
+    let Candidate { rule, is_swapped } = candidate;
     let Pattern::Inst(_, args) = rule.pattern else { return None };
     let mut found = Match { values: [None; NAMES], traits: Traits::empty(), is_uniformly_decorated: true, root: inst };
     if !found.operands(module, inst, args, is_swapped) || !floats.allows(rule.needs, found.traits) {
@@ -188,6 +134,7 @@ impl Match {
     }
 }
 
-fn number_bits(format: Scalar, number: f64) -> u64 {
+/// The bits of a number in a rule.
+pub(super) fn number_bits(format: Scalar, number: f64) -> u64 {
     if format.kind == Kind::Float { eval::from_f64(format, number) } else { number as i64 as u64 & format.mask() }
 }

@@ -1,6 +1,7 @@
 //! Rewrites that look at one instruction and the definitions of its operands.
 
 mod bitcasts;
+mod candidates;
 mod composites;
 mod constants;
 pub mod eval;
@@ -13,7 +14,7 @@ mod vectors;
 pub use constants::evaluate;
 pub use floats::FloatRules;
 
-use crate::ir::{Module, Op, Signature, Value};
+use crate::ir::{Module, Op, Value};
 
 /// How often one instruction may be rewritten in a row. Rules shrink expressions, so few chains are longer.
 const MAX_REWRITES: usize = 6;
@@ -47,7 +48,7 @@ pub fn fold(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Fold
     outcome
 }
 
-#[inline]
+#[inline(always)]
 fn fold_once(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
     match module.op(inst) {
         Op::CompositeExtract => composites::extract(module, inst),
@@ -61,12 +62,9 @@ fn fold_once(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Fol
         Op::AccessChain | Op::InBoundsAccessChain => pointers::access_chain(module, inst),
         Op::Image => pointers::image(module, inst),
         Op::Bitcast => constants::fold(module, floats, inst).or_else(|| bitcasts::bitcast(module, inst)),
-        op => {
-            let skipped_casts = op.signature() != Signature::Other && bitcasts::skip_sign_casts(module, inst);
-            constants::fold(module, floats, inst)
-                .or_else(|| matcher::apply_rules(module, floats, inst))
-                .or(skipped_casts.then_some(Folded::Rewritten))
-        }
+        _ => bitcasts::skip_sign_casts(module, inst)
+            .or_else(|| constants::fold(module, floats, inst))
+            .or_else(|| matcher::apply_rules(module, floats, inst)),
     }
 }
 

@@ -84,7 +84,7 @@ impl Module {
     /// The value that stands for this one, after all replacements.
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(next) = self.aliases[value] {
+        while let Some(next) = self.values[value].alias {
             value = next;
         }
         value
@@ -95,14 +95,14 @@ impl Module {
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
-            self.aliases[old] = Some(new);
+            self.values[old].alias = Some(new);
         }
     }
 
     /// Whether the value has been replaced.
     #[inline]
     pub fn is_replaced(&self, value: Value) -> bool {
-        self.aliases[value].is_some()
+        self.values[value].alias.is_some()
     }
 
     /// Replaces an instruction by a value of its type, and says whether it can now leave its block.
@@ -138,7 +138,7 @@ impl Module {
     /// The operands as they are stored. A payload may lie beyond the pool, but its instruction has no operands.
     #[inline]
     fn slots(&self, inst: Value) -> &[Value] {
-        self.pool.get(self[inst].range()).unwrap_or_default()
+        if self[inst].len == 0 { &[] } else { &self.pool[self[inst].range()] }
     }
 
     /// One operand.
@@ -175,7 +175,7 @@ impl Module {
                 let end = self.resolve(link);
                 self.pool[slot] = end;
                 while link != end {
-                    link = self.aliases[link].replace(end).unwrap_or(end);
+                    link = self.values[link].alias.replace(end).unwrap_or(end);
                 }
             }
         }

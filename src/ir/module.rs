@@ -30,8 +30,7 @@ pub struct Module {
     pub has_late_replacements: bool,
     /// Set by every edit of the control-flow graph, and cleared by `edit::prune`.
     pub(crate) cfg_is_stale: bool,
-    pub(super) insts: IdMap<Value, Inst>,
-    pub(super) aliases: IdMap<Value, Option<Value>>,
+    pub(super) values: IdMap<Value, Definition>,
     pub(super) pool: Vec<Value>,
     /// The bits of scalar constants.
     pub(super) numbers: Vec<u64>,
@@ -47,6 +46,14 @@ pub struct Module {
     pub(super) spare_body: Vec<Value>,
 }
 
+/// The two are side by side because whoever resolves an operand mostly looks at its instruction next.
+#[derive(Clone, Copy)]
+pub(super) struct Definition {
+    inst: Inst,
+    /// The value that has replaced this one.
+    pub alias: Option<Value>,
+}
+
 impl Module {
     /// An empty module, with room for an input of this many words.
     pub fn new(preamble: Preamble, words: usize) -> Self {
@@ -58,8 +65,7 @@ impl Module {
             has_private_variables: false,
             has_late_replacements: false,
             cfg_is_stale: true,
-            insts: IdMap::default(),
-            aliases: IdMap::default(),
+            values: IdMap::default(),
             pool: Vec::with_capacity(words),
             numbers: Vec::with_capacity(64),
             texts: Vec::new(),
@@ -72,8 +78,7 @@ impl Module {
             functions: IdMap::default(),
             spare_body: Vec::new(),
         };
-        module.insts.reserve(words / 2);
-        module.aliases.reserve(words / 2);
+        module.values.reserve(words / 2);
         module.blocks.reserve(words / 32);
         module.types.reserve(64);
         for number in 0..Value::SMALL_LITERALS {
@@ -85,13 +90,17 @@ impl Module {
 
     /// How many values there are, dead ones included: the length of a side table.
     pub fn value_count(&self) -> usize {
-        self.insts.len()
+        self.values.len()
+    }
+
+    /// Every value, dead ones included, in order of creation.
+    pub fn all_values(&self) -> impl DoubleEndedIterator<Item = Value> + use<> {
+        self.values.ids()
     }
 
     #[inline]
     pub(super) fn push(&mut self, inst: Inst) -> Value {
-        self.aliases.push(None);
-        self.insts.push(inst)
+        self.values.push(Definition { inst, alias: None })
     }
 
     #[inline]
@@ -191,23 +200,23 @@ impl Module {
 }
 
 macro_rules! arenas {
-    ($($field:ident: $id:ty => $item:ty),+) => {$(
+    ($($field:ident $(.$part:ident)?: $id:ty => $item:ty),+) => {$(
         impl Index<$id> for Module {
             type Output = $item;
 
             #[inline]
             fn index(&self, id: $id) -> &$item {
-                &self.$field[id]
+                &self.$field[id]$(.$part)?
             }
         }
 
         impl IndexMut<$id> for Module {
             #[inline]
             fn index_mut(&mut self, id: $id) -> &mut $item {
-                &mut self.$field[id]
+                &mut self.$field[id]$(.$part)?
             }
         }
     )+};
 }
 
-arenas!(insts: Value => Inst, blocks: Block => BlockData, functions: Func => Function);
+arenas!(values.inst: Value => Inst, blocks: Block => BlockData, functions: Func => Function);

@@ -9,7 +9,7 @@ use spirv::StorageClass;
 use super::{Context, Pass};
 use crate::analysis::memory::{self, Region};
 use crate::analysis::{Cfg, Homes};
-use crate::ir::{Block, Func, Module, Op, Operands, Shape, Signature, Traits, Value};
+use crate::ir::{Block, Func, Module, Op, Operands, Shape, Traits, Value};
 use crate::util::{Changed, IdSet};
 
 pub(crate) const PASS: Pass =
@@ -24,6 +24,7 @@ struct Uses {
     whole_stores: Vec<Value>,
     /// Access chains that start at the variable and are only loaded through.
     chains: Vec<Value>,
+    is_stored: bool,
     has_chain_before_store: bool,
     has_other_uses: bool,
 }
@@ -60,24 +61,29 @@ fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
 
 fn find_uses(module: &Module, func: Func, blocks: &[Block]) -> Option<FxHashMap<Value, Uses>> {
     let variables = Some(&module[func].variables).filter(|variables| !variables.is_empty())?;
-    let mut filled: Vec<Value> = variables.iter().copied().filter(|&v| module.initializer(v).is_some()).collect();
+    let is_table = |&variable: &Value| module.pointee(variable).is_some_and(|ty| module.is_plain_data(ty));
+    let mut all: FxHashMap<Value, Uses> =
+        variables.iter().copied().filter(is_table).map(|v| (v, Uses::default())).collect();
+    // The stores alone rule out most variables, and most functions are then spared a look at every operand.
     for &block in blocks {
-        let stores = module[block].body.iter().filter(|&&inst| module.op(inst) == Op::Store);
-        filled.extend(
-            stores.map(|&store| module.operand(store, 0)).filter(|&pointer| module.op(pointer) == Op::Variable),
-        );
+        for &store in module[block].body.iter().filter(|&&inst| module.op(inst) == Op::Store) {
+            let pointer = module.operand(store, 0);
+            match all.get_mut(&pointer) {
+                Some(uses) => uses.whole_stores.push(store),
+                None if module.op(pointer).is_access_chain() => _ = all.remove(&module.operand(pointer, 0)),
+                None => {}
+            }
+        }
     }
-    let is_table = |&variable: &Value| {
-        module.storage_class(variable) == Some(StorageClass::Function)
-            && module.pointee(variable).is_some_and(|ty| module.is_plain_data(ty))
-    };
-    let mut all: FxHashMap<Value, Uses> = filled.into_iter().filter(is_table).map(|v| (v, Uses::default())).collect();
+    all.retain(|&variable, uses| {
+        only_constant(module, variable, uses).is_some() || copied_from(module, variable, uses).is_some()
+    });
     if all.is_empty() {
         return None;
     }
     for inst in blocks.iter().flat_map(|&block| module[block].insts()) {
         let op = module.op(inst);
-        if op.signature() != Signature::Other || op.is_marker() {
+        if !op.may_use_pointers() {
             continue;
         }
         for (position, pointer) in module.operands(inst).enumerate() {
@@ -91,9 +97,9 @@ fn find_uses(module: &Module, func: Func, blocks: &[Block]) -> Option<FxHashMap<
             };
             match (op, position) {
                 (Op::Load, 0) if memory::access(module, inst).is_plain => {}
-                (Op::Store, 0) if is_direct && memory::access(module, inst).is_plain => uses.whole_stores.push(inst),
+                (Op::Store, 0) if is_direct && memory::access(module, inst).is_plain => uses.is_stored = true,
                 (Op::AccessChain | Op::InBoundsAccessChain, 0) if is_direct => {
-                    uses.has_chain_before_store |= uses.whole_stores.is_empty();
+                    uses.has_chain_before_store |= !uses.is_stored;
                     uses.chains.push(inst);
                 }
                 _ => uses.has_other_uses = true,

@@ -64,7 +64,8 @@ fn find_pinned(module: &Module, cfg: &Cfg, runs_once: &IdSet<Func>) -> IdSet<Val
         // Phis come last, so that the chains on their back edges have been seen.
         let code = blocks.iter().flat_map(|&block| module.code(block).chain([module[block].terminator]));
         let phis = blocks.iter().flat_map(|&block| module[block].phis.iter().copied());
-        for inst in code.chain(phis).chain(module[func].variables.iter().copied()) {
+        let insts = code.chain(phis).chain(module[func].variables.iter().copied());
+        insts.filter(|&inst| module.op(inst).may_use_pointers()).for_each(|inst| {
             let op = module.op(inst);
             for (index, pointer) in module.operands(inst).enumerate().filter(|&(_, value)| is_private(module, value)) {
                 let root = roots[pointer].unwrap_or(pointer);
@@ -80,7 +81,7 @@ fn find_pinned(module: &Module, cfg: &Cfg, runs_once: &IdSet<Func>) -> IdSet<Val
                     pinned.insert(root);
                 }
             }
-        }
+        });
     }
     pinned
 }
@@ -96,7 +97,7 @@ fn localize(
     let mut localized = Vec::new();
     for &block in blocks {
         module.for_each_inst(block, |module, inst| {
-            for index in 0..if module.op(inst).is_marker() { 0 } else { module.operand_count(inst) } {
+            for index in 0..if module.op(inst).may_use_pointers() { module.operand_count(inst) } else { 0 } {
                 let global = module.operand(inst, index);
                 if module.op(global) != Op::Variable || !is_private(module, global) || pinned.contains(global) {
                     continue;

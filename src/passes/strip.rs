@@ -5,7 +5,7 @@ use spirv::Decoration as Kind;
 use crate::analysis::Cfg;
 use crate::ir::{Decorations, Loc, Location, Module, Op, Value};
 use crate::spv::decode_text;
-use crate::util::{Id, IdSet};
+use crate::util::IdSet;
 use crate::{Options, Strip};
 
 /// Every version of the source-level debug instruction set starts with this.
@@ -68,7 +68,7 @@ fn remove_sets(module: &mut Module, cfg: &Cfg, prefix: &str, forgets_locations: 
 
 fn remove_reflection(module: &mut Module) {
     let mut keeps_strings = false;
-    for value in (0..module.value_count()).map(Value::from_index) {
+    for value in module.all_values() {
         if module[value].decorations != Decorations::NONE {
             module.edit_decorations(value, |list| {
                 list.retain(|found| !REFLECTION.into_iter().any(|kind| found.is(kind)));

@@ -18,7 +18,7 @@ const MAX_SPELLED_LEAVES: usize = 256;
 
 pub(super) fn remove_needless(module: &mut Module, cfg: &Cfg) {
     let mut twins = Twins::default();
-    for value in (0..module.value_count()).map(Value::from_index) {
+    for value in module.all_values() {
         if let (Some(class), Some(pointee)) = (module.storage_class(value), module.pointee(value))
             && module.as_type(value).is_none()
             && forbids_layout(module, class)

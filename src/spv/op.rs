@@ -52,6 +52,14 @@ pub enum Effect {
     Terminator,
 }
 
+impl Effect {
+    /// Whether memory may differ afterwards.
+    #[inline]
+    pub fn can_write(self) -> bool {
+        matches!(self, Self::Opaque | Self::Store | Self::ImageWrite | Self::Synchronizes | Self::QueryUpdate)
+    }
+}
+
 /// How the types of an instruction's operands relate to its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signature {
@@ -87,7 +95,7 @@ impl Op {
     pub(super) const GLSL_BASE: u16 = Self::CORE_OPCODES as u16;
     pub(super) const OWN_BASE: u16 = Self::GLSL_BASE + 0x80;
     /// A power of two above every opcode, so that a look-up in a table needs no bounds check.
-    pub(super) const COUNT: usize = (Self::OWN_BASE as usize + 8).next_power_of_two();
+    pub const COUNT: usize = (Self::OWN_BASE as usize + 8).next_power_of_two();
 
     /// The opcode in the first word of an instruction. Only those that [`Grammar`] knows may enter the IR.
     #[inline]
@@ -122,6 +130,12 @@ impl Op {
     #[inline]
     pub fn signature(self) -> Signature {
         PROPERTIES[usize::from(self.0) % Self::COUNT].signature
+    }
+
+    /// Whether an operand may be a pointer: false for arithmetic, and for markers, whose operands are no uses.
+    #[inline]
+    pub fn may_use_pointers(self) -> bool {
+        self.signature() == Signature::Other && self.effect() != Effect::Marker
     }
 
     /// Whether its two operands can be swapped.

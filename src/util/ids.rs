@@ -9,6 +9,8 @@ pub trait Id: Copy + Eq {
     fn from_index(index: usize) -> Self;
     /// The zero-based position.
     fn index(self) -> usize;
+    /// How many ids there are up to and including this one.
+    fn rank(self) -> usize;
 }
 
 macro_rules! id_type {
@@ -31,7 +33,12 @@ macro_rules! id_type {
 
             #[inline]
             fn index(self) -> usize {
-                self.0.get() as usize - 1
+                self.rank() - 1
+            }
+
+            #[inline]
+            fn rank(self) -> usize {
+                self.0.get() as usize
             }
         }
     };
@@ -92,7 +99,7 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Copy + Default,
     {
-        self.items.get(key.index()).copied().unwrap_or_default()
+        if let Some([.., entry]) = self.items.get(..key.rank()) { *entry } else { V::default() }
     }
 
     /// Sets an entry, growing the table to reach it.
@@ -101,9 +108,9 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone + Default,
     {
-        match self.items.get_mut(key.index()) {
-            Some(entry) => *entry = value,
-            None => self.grow_to(key, value),
+        match self.items.get_mut(..key.rank()) {
+            Some([.., entry]) => *entry = value,
+            _ => self.grow_to(key, value),
         }
     }
 
@@ -133,15 +140,24 @@ impl<K: Id, V> Index<K> for IdMap<K, V> {
 
     #[inline]
     fn index(&self, key: K) -> &V {
-        &self.items[key.index()]
+        // The last of a prefix: that checks the id as it is stored, and takes two instructions fewer than an index.
+        let Some([.., entry]) = self.items.get(..key.rank()) else { too_new() };
+        entry
     }
 }
 
 impl<K: Id, V> IndexMut<K> for IdMap<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
-        &mut self.items[key.index()]
+        let Some([.., entry]) = self.items.get_mut(..key.rank()) else { too_new() };
+        entry
     }
+}
+
+#[cold]
+#[inline(never)]
+fn too_new() -> ! {
+    panic!("an id is newer than the table that it indexes")
 }
 
 /// A set of ids.

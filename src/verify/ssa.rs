@@ -4,64 +4,29 @@ use spirv::StorageClass;
 
 use super::logical::LogicalMatches;
 use super::types::check_inst;
-use super::{Fault, require};
-use crate::analysis::Cfg;
-use crate::ir::{Block, Effect, Module, Op, Type, Value};
+use super::{Fault, Verdict, require};
+use crate::analysis::{Cfg, Subtree};
+use crate::ir::{Block, Effect, Func, Module, Op, Type, Value};
 use crate::util::IdMap;
 
 const NOT_A_VALUE: &str = "an operand is not a value";
 const NOT_DOMINATED: &str = "it uses a value whose definition does not dominate it";
 
-/// Where a value may be used.
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Reach {
-    #[default]
-    Unknown,
-    Everywhere,
-    Below(Block),
-    /// Only in non-semantic instructions, so that those can be stripped: below a block, or else in any function.
-    NonSemantic(Option<Block>),
-    Nowhere,
-}
-
 pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
-    let mut scopes = Scopes { module, cfg, reach: IdMap::new(module.value_count()) };
-    let mut matches = LogicalMatches::default();
-    for &record in &module.debug.records {
-        scopes.reach[record] = Reach::NonSemantic(None);
-    }
+    let mut scopes = Scopes {
+        module,
+        cfg,
+        reach: IdMap::new(module.value_count()),
+        non_semantic_reach: IdMap::default(),
+        matches: LogicalMatches::default(),
+    };
+    module.debug.records.iter().for_each(|&record| scopes.non_semantic_reach.set(record, Subtree::ALL));
     for (func, blocks) in cfg.functions() {
         for &local in module[func].params.iter().chain(&module[func].variables) {
-            scopes.reach[local] = Reach::Below(blocks[0]);
+            scopes.reach[local] = cfg.subtree(blocks[0]);
         }
-        for &block in blocks {
-            for inst in module[block].insts() {
-                require(scopes.reach[inst] == Reach::Unknown && !module.is_replaced(inst), inst, "it is out of place")?;
-                if !matches!(module.op(inst).effect(), Effect::Phi | Effect::Marker) {
-                    module.operands(inst).try_for_each(|operand| scopes.check_use(inst, operand, block))?;
-                }
-                check_inst(module, func, inst, &mut matches).map_err(|cause| Fault {
-                    inst,
-                    cause,
-                    verdict: super::Verdict::Invalid,
-                })?;
-                scopes.reach[inst] = match module.ty(inst) {
-                    _ if is_non_semantic(module, inst) => Reach::NonSemantic(Some(block)),
-                    Type::VOID => Reach::Nowhere,
-                    _ => Reach::Below(block),
-                };
-            }
-        }
-        for &block in blocks {
-            let data = &module[block];
-            for &phi in &data.phis {
-                require(module.operand_count(phi) == data.preds.len(), phi, "it needs one value for each predecessor")?;
-                module
-                    .operands(phi)
-                    .zip(&data.preds)
-                    .try_for_each(|(value, &pred)| scopes.check_use(phi, value, pred))?;
-            }
-        }
+        blocks.iter().try_for_each(|&block| scopes.check_block(func, block))?;
+        blocks.iter().try_for_each(|&block| scopes.check_phi_operands(block))?;
     }
     Ok(())
 }
@@ -75,35 +40,75 @@ fn is_non_semantic(module: &Module, inst: Value) -> bool {
 struct Scopes<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
-    reach: IdMap<Value, Reach>,
+    /// Where each value that has been seen may be used.
+    reach: IdMap<Value, Subtree>,
+    /// The same for non-semantic results, which only their like may use, so that all can be stripped.
+    non_semantic_reach: IdMap<Value, Subtree>,
+    matches: LogicalMatches,
 }
 
 impl Scopes<'_> {
-    #[inline(always)]
-    fn check_use(&mut self, user: Value, value: Value, block: Block) -> Result<(), Fault> {
-        match self.reach[value] {
-            Reach::Everywhere => Ok(()),
-            Reach::Below(home) => require(home == block || self.cfg.dominates(home, block), user, NOT_DOMINATED),
-            Reach::NonSemantic(home) if is_non_semantic(self.module, user) => {
-                require(home.is_none_or(|home| self.cfg.dominates(home, block)), user, NOT_DOMINATED)
-            }
-            Reach::NonSemantic(_) | Reach::Nowhere => require(false, user, NOT_A_VALUE),
-            Reach::Unknown => self.check_declared(user, value),
+    fn check_block(&mut self, func: Func, block: Block) -> Result<(), Fault> {
+        let data = &self.module[block];
+        let (here, below) = (self.cfg.preorder_position(block), self.cfg.subtree(block));
+        for insts in [&data.phis[..], &data.body, &[data.terminator]] {
+            insts.iter().try_for_each(|&inst| self.check_definition(func, inst, here, below))?;
         }
+        Ok(())
     }
 
+    #[inline(always)]
+    fn check_definition(&mut self, func: Func, inst: Value, here: u32, below: Subtree) -> Result<(), Fault> {
+        let module = self.module;
+        require(self.reach[inst] == Subtree::default() && !module.is_replaced(inst), inst, "it is out of place")?;
+        if !matches!(module.op(inst).effect(), Effect::Phi | Effect::Marker) {
+            module.operands(inst).try_for_each(|operand| self.check_use(inst, operand, here))?;
+        }
+        let invalid = |cause| Fault { inst, cause, verdict: Verdict::Invalid };
+        check_inst(module, func, inst, &mut self.matches).map_err(invalid)?;
+        if is_non_semantic(module, inst) {
+            self.non_semantic_reach.set(inst, below);
+        } else if module.ty(inst) != Type::VOID {
+            self.reach[inst] = below;
+        }
+        Ok(())
+    }
+
+    fn check_phi_operands(&mut self, block: Block) -> Result<(), Fault> {
+        let (module, data) = (self.module, &self.module[block]);
+        for &phi in &data.phis {
+            require(module.operand_count(phi) == data.preds.len(), phi, "it needs one value for each predecessor")?;
+            for (value, &pred) in module.operands(phi).zip(&data.preds) {
+                self.check_use(phi, value, self.cfg.preorder_position(pred))?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn check_use(&mut self, user: Value, value: Value, here: u32) -> Result<(), Fault> {
+        if self.reach[value].contains(here) { Ok(()) } else { self.check_unusual_use(user, value, here) }
+    }
+
+    /// The first use of a declaration, or a use of something that only some instructions may name.
     #[inline(never)]
-    fn check_declared(&mut self, user: Value, value: Value) -> Result<(), Fault> {
+    fn check_unusual_use(&mut self, user: Value, value: Value, here: u32) -> Result<(), Fault> {
         let (module, op) = (self.module, self.module.op(value));
         if module.as_type(value).is_some() || matches!(op, Op::Function | Op::String | Op::ExtInstImport) {
             let takes_type = matches!(module.op(user), Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV);
             let takes_type = takes_type && module.as_type(value).is_some();
             return require(takes_type || module.op(user).effect() == Effect::Opaque, user, NOT_A_VALUE);
         }
+        if op.effect() != Effect::Declaration {
+            let reach = self.non_semantic_reach.get(value);
+            let is_value = module.ty(value) != Type::VOID && reach == Subtree::default();
+            require(is_value || is_non_semantic(module, user), user, NOT_A_VALUE)?;
+            return require(reach.contains(here), user, NOT_DOMINATED);
+        }
         let is_local = op == Op::FunctionParameter
             || (matches!(op, Op::Variable | Op::UntypedVariableKHR)
                 && module.storage_class(value) == Some(StorageClass::Function));
-        self.reach[value] = Reach::Everywhere;
-        require(op.effect() == Effect::Declaration && !is_local, user, NOT_DOMINATED)
+        self.reach[value] = Subtree::ALL;
+        require(!is_local, user, NOT_DOMINATED)
     }
 }

@@ -22,7 +22,7 @@ pub struct Access {
 }
 
 /// Describes the memory behind a pointer.
-#[inline]
+#[inline(always)]
 pub fn pointer_access(module: &Module, pointer: Value) -> Access {
     use StorageClass as Class;
     let root = root(module, pointer);
@@ -65,17 +65,15 @@ fn class_region(class: StorageClass) -> Region {
 }
 
 /// Describes what a load, store, image read or ray-query instruction accesses.
-#[inline]
 pub fn access(module: &Module, inst: Value) -> Access {
-    let through_pointer = |mask_index| {
-        let access = pointer_access(module, module.operand(inst, 0));
-        let harmless = (MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits();
-        let mask = module.optional_operand(inst, mask_index).map_or(0, |mask| module.literal_value(mask));
-        Access { is_plain: access.is_plain && mask & !harmless == 0, ..access }
-    };
     match module.op(inst).effect() {
-        Effect::Load => through_pointer(1),
-        Effect::Store => through_pointer(2),
+        effect @ (Effect::Load | Effect::Store) => {
+            let access = pointer_access(module, module.operand(inst, 0));
+            let harmless = (MemoryAccess::ALIGNED | MemoryAccess::NONTEMPORAL).bits();
+            let mask = module.optional_operand(inst, if effect == Effect::Load { 1 } else { 2 });
+            let is_harmless = mask.is_none_or(|mask| module.literal_value(mask) & !harmless == 0);
+            Access { is_plain: access.is_plain && is_harmless, ..access }
+        }
         Effect::ImageRead | Effect::ImplicitSample => {
             Access { region: Region::Buffer, is_plain: is_plain_read(module, inst) }
         }
@@ -104,10 +102,14 @@ fn is_plain_read(module: &Module, read: Value) -> bool {
 }
 
 /// The regions whose contents may differ after an instruction.
-#[inline]
+#[inline(always)]
 pub fn writes(module: &Module, inst: Value) -> Regions {
+    if module.op(inst).effect().can_write() { written_by(module, inst) } else { Regions::NONE }
+}
+
+fn written_by(module: &Module, inst: Value) -> Regions {
     match module.op(inst).effect() {
-        Effect::Store => match pointer_access(module, module.operand(inst, 0)).region {
+        Effect::Store => match module.storage_class(module.operand(inst, 0)).map_or(Region::Other, class_region) {
             Region::Constant => Region::Buffer.into(),
             region => region.into(),
         },
@@ -115,8 +117,7 @@ pub fn writes(module: &Module, inst: Value) -> Regions {
         Effect::QueryUpdate => Region::Query.into(),
         Effect::Synchronizes if synchronizes_locally(module, inst) => Regions::MUTABLE,
         Effect::Synchronizes => Regions::SHARED,
-        Effect::Opaque => Regions::MUTABLE,
-        _ => Regions::NONE,
+        _ => Regions::MUTABLE,
     }
 }
 
@@ -130,8 +131,7 @@ fn synchronizes_locally(module: &Module, inst: Value) -> bool {
 #[inline]
 pub fn has_effect(module: &Module, inst: Value) -> bool {
     match module.op(inst).effect() {
-        Effect::Opaque | Effect::Store | Effect::ImageWrite | Effect::Synchronizes | Effect::QueryUpdate => true,
         Effect::Load | Effect::ImageRead => !access(module, inst).is_plain,
-        _ => false,
+        effect => effect.can_write(),
     }
 }

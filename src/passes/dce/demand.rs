@@ -31,8 +31,17 @@ fn part_demand(needed: Members, first: u32, span: u32) -> Members {
 }
 
 /// Calls `demand` with each operand and the members of it that are needed, which may be none.
-#[inline]
+#[inline(always)]
 pub(super) fn for_each_operand(module: &Module, inst: Value, needed: Members, mut demand: impl FnMut(Value, Members)) {
+    if needed == ALL && !matches!(module.op(inst), Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle) {
+        module.operands(inst).for_each(|operand| demand(operand, ALL));
+    } else {
+        for_each_part(module, inst, needed, demand);
+    }
+}
+
+#[inline(never)]
+fn for_each_part(module: &Module, inst: Value, needed: Members, mut demand: impl FnMut(Value, Members)) {
     let op = module.op(inst);
     let has_members = |value| module.member_count(module.ty(value)).is_some();
     match op {
@@ -54,7 +63,6 @@ pub(super) fn for_each_operand(module: &Module, inst: Value, needed: Members, mu
             demand(first, picked & ((1 << count) - 1) | member(u32::MAX));
             demand(second, picked >> count | member(u32::MAX));
         }
-        _ if needed == ALL => module.operands(inst).for_each(|operand| demand(operand, ALL)),
         Op::CompositeConstruct if can_drop_members(module, inst) => {
             let mut first = 0;
             for part in module.operands(inst) {

@@ -88,7 +88,8 @@ impl<'a> Numbering<'a> {
 fn hash(module: &Module, inst: Value, version: Version) -> u32 {
     let op = module.op(inst);
     let head = mix(0, u64::from(op.opcode()) ^ (module.ty(inst).index() as u64) << 16 ^ u64::from(version) << 32);
-    let hash = if op.is_commutative() {
+    // Any two operands are hashed in sorted order, in case they commute.
+    let hash = if module.operand_count(inst) == 2 {
         let [a, b] = module.args(inst).map(|operand| operand.index() as u64);
         mix(head, a.min(b) << 32 | a.max(b))
     } else {

@@ -5,7 +5,6 @@ use spirv::{BuiltIn, Decoration, ExecutionMode as Mode};
 use crate::Error;
 use crate::analysis::Cfg;
 use crate::ir::{Module, Op, Operands, Shape, Type, Value};
-use crate::util::Id;
 use crate::verify::{check_declaration, verify};
 
 pub(super) fn lengths(module: &Module, ty: Type) -> Result<(), Error> {
@@ -63,7 +62,7 @@ fn workgroup_size(module: &Module, function: Option<Value>, sides: Operands) -> 
 /// Now that lengths are known, an index or a list of members may not fit its array.
 pub(super) fn uses_of_arrays(module: &Module, cfg: &Cfg) -> Result<(), Error> {
     let is_composite = |&value: &Value| matches!(module.op(value), Op::ConstantComposite | Op::SpecConstantComposite);
-    for composite in (0..module.value_count()).map(Value::from_index).filter(is_composite) {
+    for composite in module.all_values().filter(is_composite) {
         check_declaration(module, composite).map_err(|_| unfit("an array would not be as long as its initializer"))?;
     }
     verify(module, cfg)

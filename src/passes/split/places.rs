@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::analysis::{Cfg, memory};
-use crate::ir::{Decorations, Effect, Func, Module, Op, Shape, Traits, Type, Value};
+use crate::ir::{Decorations, Func, Module, Op, Shape, Traits, Type, Value};
 use crate::util::{IdMap, id_type};
 
 /// A whole load or store of a split place becomes one for each scalar and vector in it. This many are always
@@ -124,7 +124,7 @@ impl Places {
     #[inline]
     fn note_uses(&mut self, module: &Module, inst: Value) {
         let op = module.op(inst);
-        if op.signature() != crate::ir::Signature::Other || op.effect() == Effect::Marker {
+        if !op.may_use_pointers() {
             return;
         }
         for (position, operand) in module.operands(inst).enumerate() {

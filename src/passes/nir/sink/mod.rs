@@ -12,7 +12,7 @@ use crate::analysis::memory::{Region, Regions, writes};
 use crate::ir::{Block, Effect, Module, Value};
 use crate::passes::{Context, Pass};
 use crate::remarks::Remarks;
-use crate::util::{Changed, IdMap, Lists};
+use crate::util::{Changed, IdMap, IdSet, Lists};
 
 pub(crate) const PASS: Pass = Pass { name: "sink", summary: "moves instructions down to their uses", run };
 
@@ -20,31 +20,34 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     if cfg.blocks().len() == cfg.functions().len() {
         return false;
     }
-    let mut sinker = Sinker { cfg, uses: IdMap::new(module.value_count()), next_write: [None; Region::COUNT] };
+    let mut sinker = Sinker {
+        cfg,
+        uses: IdMap::filled(module.value_count(), Uses::NONE),
+        feeds_derivative: IdSet::new(0),
+        next_write: [None; Region::COUNT],
+    };
     for &block in cfg.blocks() {
         for &phi in &module[block].phis {
-            module
-                .operands(phi)
-                .zip(&module[block].preds)
-                .for_each(|(value, &pred)| sinker.note_use(module, value, pred));
+            for (value, &pred) in module.operands(phi).zip(&module[block].preds) {
+                sinker.uses[value].add(cfg.preorder_position(pred));
+            }
         }
     }
     let mut arrivals = Lists::new(module.block_count());
-    let mut changed = false;
+    let (mut leavers, mut changed) = (Vec::new(), false);
     for &block in cfg.blocks().iter().rev() {
-        module.operands(module[block].terminator).for_each(|value| sinker.note_use(module, value, block));
-        let mut body = std::mem::take(&mut module[block].body);
-        body.reverse();
-        body.retain(|&inst| {
-            let target = sinker.place(module, inst, block, &mut context.remarks);
-            if target != block {
+        let here = cfg.preorder_position(block);
+        module.operands(module[block].terminator).for_each(|value| sinker.uses[value].add(here));
+        for &inst in module[block].body.iter().rev() {
+            if let Some(target) = sinker.place(module, inst, block, here, &mut context.remarks) {
                 arrivals.push(target, inst);
-                changed = true;
+                leavers.push(inst);
             }
-            target == block
-        });
-        body.reverse();
-        module[block].body = body;
+        }
+        if !leavers.is_empty() {
+            module.retain_body(block, |_, inst| leavers.pop_if(|&mut next| next == inst).is_none());
+            changed = true;
+        }
     }
     for &block in cfg.blocks().iter().filter(|&&block| arrivals.iter(block).next().is_some()) {
         module[block].body.splice(..0, arrivals.iter(block));
@@ -52,53 +55,49 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     changed
 }
 
-/// What the walk has seen of the uses of a value.
-#[derive(Clone, Copy, Default)]
+/// The first and last use of a value in the preorder of the dominator tree. What dominates those two dominates all.
+#[derive(Clone, Copy)]
 struct Uses {
-    /// Their lowest common dominator.
-    top: Option<Block>,
-    /// The position of the last block with one.
+    first: u32,
     last: u32,
-    feeds_derivative: bool,
+}
+
+impl Uses {
+    const NONE: Self = Self { first: u32::MAX, last: 0 };
+
+    #[inline]
+    fn add(&mut self, position: u32) {
+        *self = Self { first: self.first.min(position), last: self.last.max(position) };
+    }
+
+    /// Their lowest common dominator.
+    fn top(self, cfg: &Cfg) -> Option<Block> {
+        Some(cfg.common_dominator(*cfg.preorder().get(self.first as usize)?, cfg.preorder()[self.last as usize]))
+    }
 }
 
 struct Sinker<'a> {
     cfg: &'a Cfg,
     uses: IdMap<Value, Uses>,
+    feeds_derivative: IdSet<Value>,
     /// For each region, the nearest block from here on that writes to it.
     next_write: [Option<Block>; Region::COUNT],
 }
 
 impl Sinker<'_> {
+    /// Chooses a lower block for an instruction if there is one, and notes where its operands are then used.
     #[inline]
-    fn note_use(&mut self, module: &Module, value: Value, block: Block) {
-        if self.uses[value].top != Some(block) && module.op(value).effect() != Effect::Declaration {
-            self.note_use_elsewhere(value, block);
-        }
-    }
-
-    fn note_use_elsewhere(&mut self, value: Value, block: Block) {
-        let uses = &mut self.uses[value];
-        uses.last = uses.last.max(self.cfg.position(block) as u32);
-        uses.top = Some(match uses.top {
-            Some(top) if !self.cfg.dominates(block, top) => self.cfg.common_dominator(top, block),
-            _ => block,
-        });
-    }
-
-    /// Chooses the block of an instruction, and notes that its operands are used there.
-    #[inline]
-    fn place(&mut self, module: &Module, inst: Value, home: Block, remarks: &mut Remarks) -> Block {
+    fn place(&mut self, module: &Module, inst: Value, home: Block, here: u32, remarks: &mut Remarks) -> Option<Block> {
         let effect = module.op(inst).effect();
         if effect == Effect::Marker {
-            return home;
+            return None;
         }
-        let Uses { top, feeds_derivative, .. } = self.uses[inst];
-        let target = top.filter(|&top| top != home).map_or(home, |top| self.choose(module, inst, home, top, remarks));
-        let feeds_derivative = feeds_derivative || matches!(effect, Effect::Derivative | Effect::ImplicitSample);
-        for operand in module.operands(inst) {
-            self.note_use(module, operand, target);
-            self.uses[operand].feeds_derivative |= feeds_derivative;
+        let Uses { first, last } = self.uses[inst];
+        let target = if here < first && first <= last { self.choose(module, inst, home, remarks) } else { None };
+        let position = target.map_or(here, |target| self.cfg.preorder_position(target));
+        module.operands(inst).for_each(|operand| self.uses[operand].add(position));
+        if matches!(effect, Effect::Derivative | Effect::ImplicitSample) || self.feeds_derivative.contains(inst) {
+            module.operands(inst).for_each(|operand| _ = self.feeds_derivative.insert(operand));
         }
         let written = writes(module, inst);
         if written != Regions::NONE {
@@ -107,10 +106,12 @@ impl Sinker<'_> {
         target
     }
 
-    fn choose(&self, module: &Module, inst: Value, home: Block, top: Block, remarks: &mut Remarks) -> Block {
-        let Some(mobility) = classify(module, inst) else { return home };
+    #[inline(never)]
+    fn choose(&self, module: &Module, inst: Value, home: Block, remarks: &mut Remarks) -> Option<Block> {
+        let top = self.uses[inst].top(self.cfg).filter(|&top| top != home)?;
+        let mobility = classify(module, inst)?;
         let outcome = self.lowest_legal(module, inst, mobility, home, top).and_then(|target| {
-            let is_live_there = |value| self.uses[value].last as usize >= self.cfg.position(target);
+            let is_live_there = |value| self.uses[value].last >= self.cfg.preorder_position(target);
             let pays = mobility.is_free || classes::frees_registers(module, inst, is_live_there);
             pays.then_some(target).ok_or("its operands need more registers than its result")
         });
@@ -120,7 +121,7 @@ impl Sinker<'_> {
             Ok(_) => remarks.applied(module, inst, || format!("moved {} down to its use", describe(module, inst))),
             Err(why) => remarks.missed(module, inst, || format!("{} stays, as {why}", describe(module, inst))),
         }
-        outcome.unwrap_or(home)
+        outcome.ok()
     }
 
     /// The lowest block from `target` up to `home` that an instruction may move to, or why that is `home`.
@@ -136,7 +137,7 @@ impl Sinker<'_> {
         let below_home = |block: Option<Block>, why| block.filter(|&b| b != home && cfg.dominates(home, b)).ok_or(why);
         // Strictly, a derivative after a branch is undefined anyway, but many shaders rely on the whole quad having
         // computed its operand.
-        if self.uses[inst].feeds_derivative {
+        if self.feeds_derivative.contains(inst) {
             return Err("it feeds a derivative or an implicit-LOD sample, which needs it in the whole quad");
         }
         if let Some(header) = cfg.innermost_loop(home).filter(|_| mobility.is_loop_bound)

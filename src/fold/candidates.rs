@@ -1,0 +1,129 @@
+//! Finds the few rules that may match an instruction, from a glance at its first two operands.
+
+use std::sync::LazyLock;
+
+use super::matcher::number_bits;
+use super::rules::{self, Pattern, Rule};
+use crate::ir::{Kind, Module, Op, Scalar, Value};
+use crate::util::mix;
+
+/// A short hash of an operand: of its bits if it is a scalar constant, and otherwise of its opcode.
+#[derive(Clone, Copy)]
+struct Glance(u8);
+
+impl Glance {
+    const COUNT: usize = 64;
+    /// Those up to this one are constants.
+    const COMPOSITE: Self = Self(32);
+
+    #[inline]
+    fn at(module: &Module, value: Value) -> Self {
+        module.constant_int(value).map_or_else(|| Self::of_op(module.op(value)), Self::of_bits)
+    }
+
+    #[inline]
+    fn of_bits(bits: u64) -> Self {
+        Self((mix(0, bits) >> 59) as u8)
+    }
+
+    #[inline]
+    fn of_op(op: Op) -> Self {
+        if op == Op::ConstantComposite { Self::COMPOSITE } else { Self(33 + (op.opcode() % 31) as u8) }
+    }
+
+    fn is_constant(self) -> bool {
+        self.0 <= Self::COMPOSITE.0
+    }
+
+    /// A bit for each glance that an operand which matches a pattern can give.
+    fn fitting(pattern: Option<&Pattern>) -> u64 {
+        let formats = [(Kind::Bool, &[1][..]), (Kind::Int, &[8, 16, 32, 64]), (Kind::Float, &[16, 32, 64])];
+        let scalars = formats.into_iter().flat_map(|(kind, all)| all.iter().map(move |&width| Scalar { kind, width }));
+        match pattern {
+            Some(Pattern::Inst(op, _)) => 1 << Self::of_op(*op).0,
+            Some(Pattern::Constant(_)) => (2 << Self::COMPOSITE.0) - 1,
+            Some(&Pattern::Number(number)) => scalars
+                .map(|format| Self::of_bits(number_bits(format, number)))
+                .fold(1 << Self::COMPOSITE.0, |all, glance| all | 1 << glance.0),
+            _ => u64::MAX,
+        }
+    }
+}
+
+/// A rule in one order of operands.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    pub rule: &'static Rule,
+    pub is_swapped: bool,
+}
+
+/// A bit for each candidate of one opcode.
+type Choice = u16;
+
+/// The candidates of one opcode.
+struct Group {
+    candidates: Vec<Candidate>,
+    /// For each of the two operands, the candidates that a glance leaves.
+    fitting: [[Choice; Glance::COUNT]; 2],
+    /// The candidates that do not need the two to be one value.
+    for_distinct: Choice,
+}
+
+impl Group {
+    fn add(&mut self, candidate: Candidate, operands: [Option<&Pattern>; 2]) {
+        let bit = Choice::checked_shl(1, self.candidates.len() as u32).expect("`Choice` has a bit for each candidate");
+        self.candidates.push(candidate);
+        for (choices, glances) in self.fitting.iter_mut().zip(operands.map(Glance::fitting)) {
+            (0..).zip(choices).for_each(|(glance, choice)| *choice |= bit * Choice::from(glances >> glance & 1 == 1));
+        }
+        if !matches!(operands, [Some(Pattern::Any(a)), Some(Pattern::Any(b))] if a == b) {
+            self.for_distinct |= bit;
+        }
+    }
+}
+
+struct Index {
+    /// One more than a position in `groups`.
+    by_opcode: Vec<u8>,
+    groups: Vec<Group>,
+}
+
+static INDEX: LazyLock<Index> = LazyLock::new(|| {
+    let mut index = Index { by_opcode: vec![0; Op::COUNT], groups: Vec::new() };
+    for rule in rules::all() {
+        let Pattern::Inst(op, args) = rule.pattern else { unreachable!("a rule matches an instruction") };
+        let position = &mut index.by_opcode[usize::from(op.opcode())];
+        if *position == 0 {
+            index.groups.push(Group { candidates: Vec::new(), fitting: [[0; Glance::COUNT]; 2], for_distinct: 0 });
+            *position = index.groups.len() as u8;
+        }
+        let (group, first, second) = (&mut index.groups[usize::from(*position) - 1], args.first(), args.get(1));
+        group.add(Candidate { rule, is_swapped: false }, [first, second]);
+        // Constants have been moved to the right, so a rule that names one needs no second order.
+        if op.is_commutative() && matches!(args, [Pattern::Inst(..), Pattern::Any(_)] | [_, Pattern::Inst(..)]) {
+            group.add(Candidate { rule, is_swapped: true }, [second, first]);
+        }
+    }
+    index
+});
+
+/// The rules that may match, in their order. A constant that can be moved to the right is moved.
+#[inline]
+pub(super) fn find(module: &mut Module, inst: Value) -> Option<impl Iterator<Item = Candidate> + use<>> {
+    let (index, op) = (&*INDEX, module.op(inst));
+    let group = index.groups.get(usize::from(index.by_opcode[usize::from(op.opcode())]).wrapping_sub(1))?;
+    let first = module.operand(inst, 0);
+    let second = module.optional_operand(inst, 1).unwrap_or(first);
+    let mut glances = [Glance::at(module, first), Glance::at(module, second)];
+    if glances[0].is_constant() && !glances[1].is_constant() && op.is_commutative() {
+        module.set_operands(inst, &[second, first]);
+        glances.reverse();
+    }
+    let [left, right] = [0, 1].map(|side| group.fitting[side][usize::from(glances[side].0) % Glance::COUNT]);
+    let mut choice = left & right & if first == second { Choice::MAX } else { group.for_distinct };
+    (choice != 0).then_some(std::iter::from_fn(move || {
+        let candidate = *group.candidates.get(choice.trailing_zeros() as usize)?;
+        choice &= choice - 1;
+        Some(candidate)
+    }))
+}
