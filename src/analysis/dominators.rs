@@ -31,6 +31,8 @@ pub struct Subtree {
 }
 
 impl Subtree {
+    /// No block either, but not the default.
+    pub const EMPTY: Self = Self { enter: 1, size: 0 };
     /// Every block of every function.
     pub const ALL: Self = Self { enter: 0, size: u32::MAX };
 

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::Emitter;
+use super::globals::number_words;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
 use crate::spv::Grammar;
@@ -205,7 +206,8 @@ impl Emitter<'_> {
                 && index > 0
                 && let Some(case) = operands.next()
             {
-                self.code.0.extend(self.number_words(module.ty(case), module.scalar_bits(case)));
+                let (low, high) = number_words(module.shape(module.ty(case)), module.scalar_bits(case));
+                self.code.0.extend([low].into_iter().chain(high));
             }
             let label = self.label(succ);
             self.code.push(label);

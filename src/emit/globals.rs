@@ -1,9 +1,7 @@
 //! Writes each declaration after those that it uses.
 
-use smallvec::SmallVec;
-
 use super::Emitter;
-use crate::ir::{Decorations, Effect, Op, Shape, Type, Value};
+use crate::ir::{Decorations, Effect, Inst, Op, Shape, Value};
 
 #[derive(Default)]
 pub(super) struct State {
@@ -23,6 +21,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn declare(&mut self, root: Value) {
+        if self.try_scalar(root) {
+            return;
+        }
         self.start_declaration(root);
         loop {
             if self.globals.open_types == 0
@@ -31,7 +32,7 @@ impl Emitter<'_> {
                 self.open_declaration(pointer);
             }
             let Some((value, next)) = self.globals.stack.pop() else { break };
-            match self.missing_dependency(value, next) {
+            match self.declare_scalars_until_blocked(value, next) {
                 Some((index, needed)) => {
                     self.globals.stack.push((value, index + 1));
                     self.start_declaration(needed);
@@ -53,8 +54,6 @@ impl Emitter<'_> {
                 self.declarations.write(Op::TypeForwardPointer, [id, self.module.literal_operand(value, 0)], &[]);
                 self.globals.incomplete_pointers.push(value);
             }
-            // Most declarations are of this kind.
-            Op::Constant if self.missing_dependency(value, 0).is_none() => self.write_declaration(value),
             _ => self.open_declaration(value),
         }
     }
@@ -64,21 +63,51 @@ impl Emitter<'_> {
         self.globals.stack.push((value, 0));
     }
 
-    /// The first of a declaration's type, operands and decoration ids, from `next` on, that is still to be declared.
+    /// Declares a plain scalar constant of a type that has been declared, as most declarations are.
     #[inline]
-    fn missing_dependency(&self, value: Value, next: usize) -> Option<(usize, Value)> {
+    fn try_scalar(&mut self, value: Value) -> bool {
+        let Inst { op, ty, decorations, .. } = self.module[value];
+        let is_ready =
+            op == Op::Constant && decorations == Decorations::NONE && self.is_used(self.module.declaration(ty));
+        if is_ready {
+            self.write_scalar(value);
+        }
+        is_ready
+    }
+
+    /// Goes through a declaration's type, operands and decoration ids from `next` on, up to one that has to be opened.
+    fn declare_scalars_until_blocked(&mut self, value: Value, next: usize) -> Option<(usize, Value)> {
         let (module, count) = (self.module, self.module.operand_count(value));
-        let is_missing = |&(_, needed): &(usize, Value)| !self.is_used(needed) && self.needs_declaration(needed);
-        let in_operands =
-            || (next.max(1)..=count).map(|index| (index, module.operand(value, index - 1))).find(is_missing);
-        let in_decorations = || {
-            let ids = module.decorations(value).iter().flat_map(|decoration| decoration.ids());
-            (count + 1..).zip(ids.map(|id| module.resolve(id))).find(is_missing)
-        };
-        Some((0, module.declaration(module.ty(value))))
-            .filter(is_missing)
-            .or_else(in_operands)
-            .or_else(|| (module[value].decorations != Decorations::NONE).then(in_decorations)?)
+        let mut blocks = |needed| !self.is_used(needed) && !self.try_scalar(needed) && self.needs_declaration(needed);
+        let ty = module.declaration(module.ty(value));
+        if blocks(ty) {
+            return Some((0, ty));
+        }
+        for index in next.max(1)..count + 1 {
+            let operand = module.operand(value, index - 1);
+            if blocks(operand) {
+                return Some((index, operand));
+            }
+        }
+        let decorations = (module[value].decorations != Decorations::NONE).then(|| module.decorations(value))?;
+        let ids = decorations.iter().flat_map(|decoration| decoration.ids()).map(|id| module.resolve(id));
+        (count + 1..).zip(ids).find(|&(_, id)| blocks(id))
+    }
+
+    fn write_scalar(&mut self, value: Value) {
+        let module = self.module;
+        let (op, ty, bits) = (module.op(value), module.ty(value), module.scalar_bits(value));
+        let head = [self.words[module.declaration(ty)], self.id(value)];
+        match (module.shape(ty), op, bits) {
+            (Shape::Bool, Op::Constant, 0) => self.declarations.write(Op::ConstantFalse, head, &[]),
+            (Shape::Bool, Op::Constant, _) => self.declarations.write(Op::ConstantTrue, head, &[]),
+            (Shape::Bool, _, 0) => self.declarations.write(Op::SpecConstantFalse, head, &[]),
+            (Shape::Bool, ..) => self.declarations.write(Op::SpecConstantTrue, head, &[]),
+            (shape, ..) => match number_words(shape, bits) {
+                (low, None) => self.declarations.write(op, [head[0], head[1], low], &[]),
+                (low, Some(high)) => self.declarations.write(op, head, &[low, high]),
+            },
+        }
     }
 
     fn write_declaration(&mut self, value: Value) {
@@ -86,15 +115,7 @@ impl Emitter<'_> {
         let (op, ty, id) = (module.op(value), module.ty(value), self.words[value]);
         let type_id = self.words[module.declaration(ty)];
         if matches!(op, Op::Constant | Op::SpecConstant) {
-            let bits = module.scalar_bits(value);
-            let (op, words) = match (module.shape(ty), op, bits) {
-                (Shape::Bool, Op::Constant, 0) => (Op::ConstantFalse, SmallVec::new()),
-                (Shape::Bool, Op::Constant, _) => (Op::ConstantTrue, SmallVec::new()),
-                (Shape::Bool, _, 0) => (Op::SpecConstantFalse, SmallVec::new()),
-                (Shape::Bool, ..) => (Op::SpecConstantTrue, SmallVec::new()),
-                _ => (op, self.number_words(ty, bits)),
-            };
-            self.declarations.write(op, [type_id, id], &words);
+            self.write_scalar(value);
         } else {
             let start = self.declarations.open(if op == Op::TypeForwardPointer { Op::TypePointer } else { op });
             if module.as_type(value).is_none() {
@@ -109,17 +130,16 @@ impl Emitter<'_> {
         }
         self.decorate(value);
     }
+}
 
-    /// A literal number of some type. One narrower than a word is sign-extended if its type is signed.
-    pub(super) fn number_words(&self, ty: Type, bits: u64) -> SmallVec<[u32; 2]> {
-        match self.module.shape(ty) {
-            Shape::Int { width: 64, .. } | Shape::Float { width: 64 } | Shape::EncodedFloat { width: 64 } => {
-                SmallVec::from_buf([bits as u32, (bits >> 32) as u32])
-            }
-            Shape::Int { width, signed: true } => {
-                SmallVec::from_slice(&[((bits << (32 - width)) as i32 >> (32 - width)) as u32])
-            }
-            _ => SmallVec::from_slice(&[bits as u32]),
+/// The one or two words of a literal number. One narrower than a word is sign-extended if its type is signed.
+#[inline]
+pub(super) fn number_words(shape: Shape, bits: u64) -> (u32, Option<u32>) {
+    match shape {
+        Shape::Int { width: 64, .. } | Shape::Float { width: 64 } | Shape::EncodedFloat { width: 64 } => {
+            (bits as u32, Some((bits >> 32) as u32))
         }
+        Shape::Int { width, signed: true } => (((bits << (32 - width)) as i32 >> (32 - width)) as u32, None),
+        _ => (bits as u32, None),
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use spirv::BuiltIn;
 
 use super::{Module, Op, Value};
-use crate::util::{Id, IdMap, finish_hash, id_type, mix};
+use crate::util::{Id, IdMap, ShortHash, id_type, mix};
 
 id_type! {
     /// All the decorations on one id and its members.
@@ -122,7 +122,7 @@ struct SetInfo {
 pub(super) struct DecorationTable {
     sets: IdMap<Decorations, SetInfo>,
     pool: Vec<Decoration>,
-    interned: HashTable<(u64, Decorations)>,
+    interned: HashTable<(ShortHash, Decorations)>,
 }
 
 impl Default for DecorationTable {
@@ -147,11 +147,12 @@ impl Module {
             return Decorations::NONE;
         }
         let table = &mut self.decorations;
-        let hash = finish_hash(list.iter().fold(0, |hash, decoration| {
+        let hash = ShortHash::new(list.iter().fold(0, |hash, decoration| {
             let head = mix(hash, u64::from(decoration.kind) << 32 | u64::from(decoration.member.unwrap_or(0)));
             decoration.params.iter().fold(head, |hash, &word| mix(hash, word.into()))
         }));
-        if let Some(&(_, set)) = table.interned.find(hash, |&(found, set)| found == hash && table.list(set) == list) {
+        let is_same = |&(other, set): &_| other == hash && table.list(set) == list;
+        if let Some(&(_, set)) = table.interned.find(hash.widen(), is_same) {
             return set;
         }
         let start = table.pool.len() as u32;
@@ -161,7 +162,7 @@ impl Module {
         }
         table.pool.extend_from_slice(list);
         let set = table.sets.push(info);
-        table.interned.insert_unique(hash, (hash, set), |entry| entry.0);
+        table.interned.insert_unique(hash.widen(), (hash, set), |entry| entry.0.widen());
         set
     }
 

@@ -135,9 +135,10 @@ impl Module {
         self[inst].len.into()
     }
 
-    /// The operands as they are stored. A payload may lie beyond the pool, but its instruction has no operands.
+    /// The operands as they are stored, which may since have been replaced.
     #[inline]
-    fn slots(&self, inst: Value) -> &[Value] {
+    pub fn stored_operands(&self, inst: Value) -> &[Value] {
+        // A payload may lie beyond the pool.
         if self[inst].len == 0 { &[] } else { &self.pool[self[inst].range()] }
     }
 
@@ -150,11 +151,11 @@ impl Module {
     /// An operand that may be absent.
     #[inline]
     pub fn optional_operand(&self, inst: Value, index: usize) -> Option<Value> {
-        self.slots(inst).get(index).map(|&operand| self.resolve(operand))
+        self.stored_operands(inst).get(index).map(|&operand| self.resolve(operand))
     }
 
     /// The first `N` operands, as in `let [pointer, value] = module.args(store)`.
-    #[inline]
+    #[inline(always)]
     pub fn args<const N: usize>(&self, inst: Value) -> [Value; N] {
         let operands = &self.pool[self[inst].range()][..N];
         std::array::from_fn(|index| self.resolve(operands[index]))
@@ -163,20 +164,20 @@ impl Module {
     /// Every operand.
     #[inline]
     pub fn operands(&self, inst: Value) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
-        self.slots(inst).iter().map(|&operand| self.resolve(operand))
+        self.stored_operands(inst).iter().map(|&operand| self.resolve(operand))
     }
 
     /// Resolves the operands in place, shortening chains of aliases so that later reads are direct.
-    #[inline]
+    #[inline(always)]
     pub fn resolve_operands(&mut self, inst: Value) {
-        for slot in self[inst].range() {
-            let mut link = self.pool[slot];
-            if self.is_replaced(link) {
-                let end = self.resolve(link);
-                self.pool[slot] = end;
-                while link != end {
-                    link = self.values[link].alias.replace(end).unwrap_or(end);
-                }
+        let range = self[inst].range();
+        for slot in self.pool.get_mut(range).unwrap_or_default() {
+            let mut link = *slot;
+            while let Some(next) = self.values[*slot].alias {
+                *slot = next;
+            }
+            while link != *slot {
+                link = self.values[link].alias.replace(*slot).unwrap_or(*slot);
             }
         }
     }

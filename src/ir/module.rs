@@ -10,7 +10,7 @@ use super::names::Names;
 use super::types::TypeInfo;
 use super::{Block, BlockData, Func, Function, Inst, Op, Preamble, Type, Value};
 use crate::spv::{decode_text, encode_text};
-use crate::util::{Id, IdMap, finish_hash, mix};
+use crate::util::{Id, IdMap, ShortHash, mix};
 
 /// A SPIR-V module. Arenas only grow: whatever the roots cannot reach is simply not emitted.
 #[derive(Clone)]
@@ -36,7 +36,7 @@ pub struct Module {
     pub(super) numbers: Vec<u64>,
     texts: Vec<Box<[u32]>>,
     imports: Vec<(String, Value)>,
-    interned: HashTable<(u64, Value)>,
+    interned: HashTable<(ShortHash, Value)>,
     pub(super) types: IdMap<Type, TypeInfo>,
     pub(super) decorations: DecorationTable,
     pub(super) names: Names,
@@ -129,31 +129,39 @@ impl Module {
 
     /// Finds or makes the one declaration with this opcode, type, decorations and operands.
     pub fn intern(&mut self, inst: Inst, operands: &[Value]) -> Value {
-        let hash = finish_hash(operands.iter().fold(Self::hash_head(&inst), |hash, v| mix(hash, v.index() as u64)));
-        let is_same = |&(found_hash, found): &(u64, Value)| {
-            found_hash == hash && self.same_head(found, &inst) && self.pool[self[found].range()] == *operands
-        };
-        if let Some(&(_, found)) = self.interned.find(hash, is_same) {
-            return found;
-        }
-        let value = self.add(inst, operands);
-        self.interned.insert_unique(hash, (hash, value), |entry| entry.0);
-        value
+        let hash = operands.iter().fold(Self::hash_head(&inst), |hash, operand| mix(hash, operand.rank() as u64));
+        let is_same = |module: &Self, found| module.stored_operands(found) == operands;
+        self.find_or_make(&inst, hash, is_same, |module| module.add(inst, operands))
     }
 
     /// The same as [`Self::intern`], for a literal or a scalar constant.
     pub(super) fn intern_number(&mut self, inst: Inst, bits: u64) -> Value {
-        let hash = finish_hash(mix(Self::hash_head(&inst), bits));
         let is_literal = inst.op == Op::Literal;
-        let is_same = |&(found_hash, found): &(u64, Value)| {
-            let found_bits = || if is_literal { self[found].start.into() } else { self.scalar_bits(found) };
-            found_hash == hash && self.same_head(found, &inst) && found_bits() == bits
-        };
-        if let Some(&(_, found)) = self.interned.find(hash, is_same) {
+        self.find_or_make(
+            &inst,
+            mix(Self::hash_head(&inst), bits),
+            |module, found| bits == if is_literal { module[found].start.into() } else { module.scalar_bits(found) },
+            |module| {
+                if is_literal { module.push(inst.with_payload(bits as u32)) } else { module.add_number(inst, bits) }
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn find_or_make(
+        &mut self,
+        head: &Inst,
+        hash: u64,
+        is_same: impl Fn(&Self, Value) -> bool,
+        make: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let hash = ShortHash::new(hash);
+        let is_same = |&(other, found): &_| other == hash && self.same_head(found, head) && is_same(self, found);
+        if let Some(&(_, found)) = self.interned.find(hash.widen(), is_same) {
             return found;
         }
-        let value = if is_literal { self.push(inst.with_payload(bits as u32)) } else { self.add_number(inst, bits) };
-        self.interned.insert_unique(hash, (hash, value), |entry| entry.0);
+        let value = make(self);
+        self.interned.insert_unique(hash.widen(), (hash, value), |entry| entry.0.widen());
         value
     }
 

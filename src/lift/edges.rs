@@ -11,7 +11,7 @@ use crate::spv::RawInst;
 use crate::util::{Id, IdMap};
 
 impl<'a> Lifter<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn target(&mut self, body: &Body, raw: &RawInst, id: u32) -> Lifted<Block> {
         let block = self.block_named(raw, id)?;
         if block.index() < body.first_block {
@@ -80,10 +80,11 @@ impl<'a> Lifter<'a> {
     fn edge(&mut self, body: &Body, raw: &RawInst, from: Block, label: u32) -> Lifted {
         let to = self.target(body, raw, label)?;
         self.module[from].succs.push(to);
-        if self.module[to].preds.last() != Some(&from) {
-            self.module[to].preds.push(from);
+        let preds = &mut self.module[to].preds;
+        if preds.last() != Some(&from) {
+            preds.push(from);
         }
-        if self.module[to].preds.len() > MAX_PREDECESSORS {
+        if preds.len() > MAX_PREDECESSORS {
             return Err(LoadError::unsupported(format!("more than {MAX_PREDECESSORS} branches lead to one block")));
         }
         Ok(())

@@ -90,16 +90,20 @@ impl<'a> Lifter<'a> {
     fn block(&mut self, body: &mut Body<'a>, label: &Parsed<'a>, reader: &mut Reader<'a>) -> Lifted {
         let block = self.bind_label(&label.raw, label.raw.words[0])?;
         self.module[body.func].entry.get_or_insert(block);
+        let mut has_merge = false;
         loop {
             let parsed = self.next_in_function(reader)?;
             let raw = &parsed.raw;
             self.operands.clear();
             match raw.op.effect() {
                 Effect::Terminator => break self.terminator(body, block, &parsed)?,
-                _ if self.module[block].merge != Merge::None && !matches!(raw.op, Op::Line | Op::NoLine) => {
+                _ if has_merge && !matches!(raw.op, Op::Line | Op::NoLine) => {
                     return Err(raw.invalid("it stands between a merge instruction and its branch"));
                 }
-                Effect::Declaration => self.declaration_in_block(body, block, &parsed)?,
+                Effect::Declaration => {
+                    self.declaration_in_block(body, block, &parsed)?;
+                    has_merge = self.module[block].merge != Merge::None;
+                }
                 Effect::Phi => self.phi(body, block, &parsed)?,
                 _ if matches!(raw.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => {
                     body.insts.extend(self.extended_inst(&parsed)?);
@@ -107,6 +111,7 @@ impl<'a> Lifter<'a> {
                 _ => {
                     self.decode(raw, parsed.layout, parsed.words)?;
                     let mut head = self.head(&parsed)?;
+                    self.has_calls |= head.op == Op::FunctionCall;
                     if head.op == Op::CopyMemory {
                         body.insts.extend(self.load_for_copy(raw, &mut head));
                     }
@@ -114,7 +119,7 @@ impl<'a> Lifter<'a> {
                 }
             }
         }
-        self.module[block].body = body.insts.clone();
+        self.module[block].body = body.insts[..].into();
         body.insts.clear();
         self.debug.end_block();
         Ok(())

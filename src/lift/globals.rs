@@ -49,10 +49,7 @@ impl Lifter<'_> {
             self.operands.push(self.module.literal(opcode));
         }
         self.decode(raw, layout, words)?;
-        for operand in &mut self.operands {
-            *operand = self.module.resolve(*operand);
-        }
-        match self.operands.iter().all(|&operand| self.is_global(operand)) {
+        match self.operands.iter().all(|&operand| self.module.op(operand) == Op::Constant || self.is_global(operand)) {
             true => Ok(()),
             false => Err(raw.invalid("it uses an id that has not been declared before it")),
         }
@@ -92,7 +89,7 @@ impl Lifter<'_> {
         if self.module.type_depth(ty) > MAX_TYPE_DEPTH {
             return Err(Error::Limit { what: "the nesting of types", limit: MAX_TYPE_DEPTH }.into());
         }
-        self.bind(parsed, self.module.declaration(ty))
+        self.bind_type(raw, parsed.id.ok_or_else(|| newer_than_grammar(raw, "declares no type"))?, ty)
     }
 
     fn check_type_operands(&self, raw: &RawInst) -> Lifted {
@@ -146,9 +143,9 @@ impl Lifter<'_> {
         }
         let class = self.module.literal(class);
         let pointer = self.module.add(Inst::new(Op::TypeForwardPointer, Type::VOID), &[class]);
-        self.module.declare_type(pointer);
+        let ty = self.module.declare_type(pointer);
         self.forward_pointers.push(pointer);
-        self.bind_id(raw, id, pointer)
+        self.bind_type(raw, id, ty)
     }
 
     fn is_incomplete_pointer(&self, value: Value) -> bool {
@@ -203,6 +200,7 @@ impl Lifter<'_> {
             }
             _ => self.module.intern(head, &self.operands),
         };
+        check_declaration(&self.module, value).map_err(|cause| parsed.raw.invalid(cause))?;
         self.declared(parsed, value)
     }
 
@@ -220,13 +218,14 @@ impl Lifter<'_> {
         if !self.is_global(value) {
             return Err(parsed.raw.invalid("a variable in Function storage is outside any function"));
         }
+        check_declaration(&self.module, value).map_err(|cause| parsed.raw.invalid(cause))?;
         self.module.has_private_variables |= self.module.storage_class(value) == Some(StorageClass::Private);
         self.declared(parsed, value)
     }
 
+    #[inline(always)]
     fn declared(&mut self, parsed: &Parsed, value: Value) -> Lifted {
         let module = &self.module;
-        check_declaration(module, value).map_err(|cause| parsed.raw.invalid(cause))?;
         let is_visible = match module.op(value) {
             Op::SpecConstant => true,
             Op::Variable | Op::UntypedVariableKHR => {

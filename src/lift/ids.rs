@@ -12,6 +12,8 @@ enum Meaning {
     #[default]
     Unseen,
     Value(Value),
+    /// A value that declares a type.
+    Type(Value, Type),
     PendingValue(Value),
     Label(Block),
     PendingLabel(Block),
@@ -79,7 +81,10 @@ impl Ids {
     /// The value of an id that has been defined.
     #[inline]
     pub fn defined(&self, id: u32) -> Option<Value> {
-        if let Meaning::Value(value) = self.slots.get(id as usize)?.meaning { Some(value) } else { None }
+        match self.slots.get(id as usize)?.meaning {
+            Meaning::Value(value) | Meaning::Type(value, _) => Some(value),
+            _ => None,
+        }
     }
 }
 
@@ -93,21 +98,23 @@ impl Lifter<'_> {
     fn forward_value(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
         let slot = self.ids.slot(raw, id)?;
         match slot.meaning {
-            Meaning::Value(value) | Meaning::PendingValue(value) => Ok(value),
+            Meaning::PendingValue(value) => Ok(value),
             Meaning::Unseen => {
                 let pending = self.module.add(Inst::new(Op::Pending, Type::VOID), &[]);
                 slot.meaning = Meaning::PendingValue(pending);
                 self.ids.forward_uses.push((id, raw.offset));
                 Ok(pending)
             }
-            _ => Err(raw.invalid(format!("id {id} is not a value"))),
+            _ => Err(is_not(raw, id, "a value")),
         }
     }
 
     #[inline]
     pub(super) fn type_named(&self, raw: &RawInst, id: u32) -> Lifted<Type> {
-        let ty = self.ids.defined(id).and_then(|value| self.module.as_type(value));
-        ty.ok_or_else(|| raw.invalid(format!("id {id} is not a type that has been declared")))
+        match self.ids.get(id).meaning {
+            Meaning::Type(_, ty) => Ok(ty),
+            _ => Err(is_not(raw, id, "a type that has been declared")),
+        }
     }
 
     #[inline]
@@ -121,7 +128,7 @@ impl Lifter<'_> {
                 self.ids.forward_uses.push((id, raw.offset));
                 Ok(block)
             }
-            _ => Err(raw.invalid(format!("id {id} is not a label"))),
+            _ => Err(is_not(raw, id, "a label")),
         }
     }
 
@@ -144,8 +151,16 @@ impl Lifter<'_> {
         self.bind_id(&parsed.raw, id, value)
     }
 
+    /// Makes an id stand for a type.
+    pub(super) fn bind_type(&mut self, raw: &RawInst, id: u32, ty: Type) -> Lifted {
+        let declaration = self.module.declaration(ty);
+        self.bind_id(raw, id, declaration)?;
+        self.ids.slot(raw, id)?.meaning = Meaning::Type(declaration, ty);
+        Ok(())
+    }
+
     #[inline(always)]
-    pub(super) fn bind_id(&mut self, raw: &RawInst, id: u32, value: Value) -> Lifted {
+    fn bind_id(&mut self, raw: &RawInst, id: u32, value: Value) -> Lifted {
         let slot = self.ids.slot(raw, id)?;
         match std::mem::replace(&mut slot.meaning, Meaning::Value(value)) {
             Meaning::Unseen => {}
@@ -185,6 +200,11 @@ impl Lifter<'_> {
         }
         Ok(())
     }
+}
+
+#[cold]
+fn is_not(raw: &RawInst, id: u32, what: &str) -> Box<LoadError> {
+    raw.invalid(format!("id {id} is not {what}"))
 }
 
 #[cold]

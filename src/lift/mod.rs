@@ -37,6 +37,7 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
         late_declarations: Vec::with_capacity(16),
         forward_pointers: Vec::new(),
         has_memory_model: false,
+        has_calls: false,
         imports: 0,
         operands: Vec::with_capacity(16),
     };
@@ -57,6 +58,7 @@ struct Lifter<'a> {
     late_declarations: Vec<(Value, usize)>,
     forward_pointers: Vec<Value>,
     has_memory_model: bool,
+    has_calls: bool,
     imports: usize,
     /// The operands of the instruction being lifted.
     operands: Vec<Value>,
@@ -93,7 +95,9 @@ impl<'a> Lifter<'a> {
         crate::edit::prune(&mut self.module, &functions);
         let cfg = Cfg::new(&self.module, &functions);
         verify(&self.module, &cfg).map_err(|fault| self.explain(fault))?;
-        if let Some(inst) = CallGraph::new(&self.module, &cfg).recursion() {
+        if (self.has_calls || functions.len() > 1)
+            && let Some(inst) = CallGraph::new(&self.module, &cfg).recursion()
+        {
             return Err(self.explain(Fault { inst, cause: "shaders may not be recursive", verdict: Verdict::Invalid }));
         }
         self.module.live_functions = functions;

@@ -31,7 +31,6 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
     Ok(())
 }
 
-#[inline]
 fn is_non_semantic(module: &Module, inst: Value) -> bool {
     matches!(module.op(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
         && module.text(module.operand(inst, 0)).is_some_and(|set| set.starts_with("NonSemantic."))
@@ -66,10 +65,10 @@ impl Scopes<'_> {
         }
         let invalid = |cause| Fault { inst, cause, verdict: Verdict::Invalid };
         check_inst(module, func, inst, &mut self.matches).map_err(invalid)?;
-        if is_non_semantic(module, inst) {
+        self.reach[inst] = if module.ty(inst) == Type::VOID { Subtree::EMPTY } else { below };
+        if module.op(inst).effect() == Effect::Opaque && is_non_semantic(module, inst) {
             self.non_semantic_reach.set(inst, below);
-        } else if module.ty(inst) != Type::VOID {
-            self.reach[inst] = below;
+            self.reach[inst] = Subtree::EMPTY;
         }
         Ok(())
     }

@@ -48,8 +48,18 @@ pub fn check_declaration(module: &Module, inst: Value) -> Checked {
 pub(super) fn check_inst(module: &Module, func: Func, inst: Value, matches: &mut LogicalMatches) -> Checked {
     match module.op(inst).signature() {
         Signature::Other => check_other(module, func, inst, matches),
+        // Nearly all arithmetic is on operands of the result's own type.
+        Signature::Int(2) | Signature::ExactInt(2) if is_uniform_pair(module, inst, Kind::Int) => Ok(()),
+        Signature::Float(2) if is_uniform_pair(module, inst, Kind::Float) => Ok(()),
         signature => require(fits_signature(module, signature, module.ty(inst), module.operands(inst)), MISMATCH),
     }
+}
+
+#[inline(always)]
+fn is_uniform_pair(module: &Module, inst: Value, kind: Kind) -> bool {
+    module.operand_count(inst) == 2
+        && module.args::<2>(inst).into_iter().all(|operand| module.ty(operand) == module.ty(inst))
+        && module.numeric_of(inst).is_some_and(|numeric| numeric.scalar.kind == kind)
 }
 
 /// Whether a type is one that arithmetic is allowed on, but that no pass computes with.
@@ -218,10 +228,10 @@ fn check_members(module: &Module, composite: Value) -> Checked {
             types.map(width).sum::<Option<u32>>() == Some(count)
         }
         Shape::Bulk { .. } => true,
-        Shape::Matrix { .. } | Shape::Array { .. } | Shape::Struct => {
-            module.member_count(ty).is_none_or(|count| count as usize == types.len())
-                && (0..).zip(&mut types).all(|(index, found)| module.member_type(ty, index) == Some(found))
+        Shape::Matrix { column: element, .. } | Shape::Array { element, .. } => {
+            module.member_count(ty).is_none_or(|count| count as usize == types.len()) && types.all(|ty| ty == element)
         }
+        Shape::Struct => types.eq(module.operands(module.declaration(ty)).map(|member| module.ty(member))),
         shape => shape == Shape::Other,
     };
     require(holds, "its members do not match its type")

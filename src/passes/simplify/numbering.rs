@@ -9,7 +9,7 @@ use hashbrown::hash_table::Entry;
 use super::memory::Version;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Module, Value};
-use crate::util::{Id, IdMap, finish_hash, mix};
+use crate::util::{Id, IdMap, ShortHash, mix};
 
 /// Where an earlier instruction must be for its value to be reused.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(super) enum Scope {
 }
 
 struct Known {
-    hash: u32,
+    hash: ShortHash,
     value: Value,
     version: Version,
 }
@@ -32,11 +32,6 @@ pub(super) struct Numbering<'a> {
     cfg: &'a Cfg,
     table: HashTable<Known>,
     homes: IdMap<Value, Option<Block>>,
-}
-
-/// Spreads a short hash over the high and low bits, both of which the table reads.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl<'a> Numbering<'a> {
@@ -59,12 +54,14 @@ impl<'a> Numbering<'a> {
     }
 
     /// An equal instruction that read the same `version` of memory. If there is none, `inst` is noted for later.
+    ///
+    /// One whose operands have not been resolved in place may be missed.
     #[inline]
     pub fn find_or_add(&mut self, module: &Module, inst: Value, version: Version, scope: Scope) -> Option<Value> {
         let hash = hash(module, inst, version);
         let is_same =
             |known: &Known| known.hash == hash && known.version == version && are_equal(module, known.value, inst);
-        match self.table.entry(widen(hash), is_same, |known| widen(known.hash)) {
+        match self.table.entry(hash.widen(), is_same, |known| known.hash.widen()) {
             Entry::Vacant(vacant) => _ = vacant.insert(Known { hash, value: inst, version }),
             Entry::Occupied(mut occupied) => {
                 let earlier = occupied.get().value;
@@ -85,17 +82,14 @@ impl<'a> Numbering<'a> {
 }
 
 #[inline]
-fn hash(module: &Module, inst: Value, version: Version) -> u32 {
+fn hash(module: &Module, inst: Value, version: Version) -> ShortHash {
     let op = module.op(inst);
     let head = mix(0, u64::from(op.opcode()) ^ (module.ty(inst).index() as u64) << 16 ^ u64::from(version) << 32);
     // Any two operands are hashed in sorted order, in case they commute.
-    let hash = if module.operand_count(inst) == 2 {
-        let [a, b] = module.args(inst).map(|operand| operand.index() as u64);
-        mix(head, a.min(b) << 32 | a.max(b))
-    } else {
-        module.operands(inst).fold(head, |hash, operand| mix(hash, operand.index() as u64))
-    };
-    (finish_hash(hash) ^ hash >> 32) as u32
+    ShortHash::new(match *module.stored_operands(inst) {
+        [a, b] => mix(head, (a.min(b).rank() as u64) << 32 | a.max(b).rank() as u64),
+        ref operands => operands.iter().fold(head, |hash, operand| mix(hash, operand.rank() as u64)),
+    })
 }
 
 fn are_equal(module: &Module, a: Value, b: Value) -> bool {
