@@ -20,10 +20,10 @@ pub fn prune(module: &mut Module, functions: &[Func]) {
         visited += 1;
     }
     for &block in &blocks {
-        for index in (0..module[block].preds.len()).rev() {
-            if !reachable.contains(module[block].preds[index]) {
-                remove_pred_at(module, block, index);
-            }
+        let mut unchecked = module[block].preds.len();
+        while let Some(index) = module[block].preds[..unchecked].iter().rposition(|&pred| !reachable.contains(pred)) {
+            remove_pred_at(module, block, index);
+            unchecked = index;
         }
         let merge = module[block].merge;
         if let Some(unreachable) = merge.block().filter(|&merge| !reachable.contains(merge)) {

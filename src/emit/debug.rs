@@ -120,7 +120,7 @@ impl Emitter<'_> {
         let start = self.code.open(Op::ExtInst);
         self.code.0.extend(head);
         for operand in operands {
-            let word = self.word(self.module.resolve(operand));
+            let word = self.word(operand);
             self.code.push(word);
         }
         self.code.close(start);

@@ -167,7 +167,7 @@ impl Emitter<'_> {
 
     #[inline(always)]
     pub(super) fn operands(&mut self, inst: Value) {
-        for operand in self.module.operands(inst) {
+        for &operand in self.module.stored_operands(inst) {
             let word = self.word(operand);
             self.code.push(word);
         }

@@ -33,8 +33,8 @@ impl Emitter<'_> {
             }
             let Some((value, next)) = self.globals.stack.pop() else { break };
             match self.declare_scalars_until_blocked(value, next) {
-                Some((index, needed)) => {
-                    self.globals.stack.push((value, index + 1));
+                Some((next, needed)) => {
+                    self.globals.stack.push((value, next));
                     self.start_declaration(needed);
                 }
                 None => {
@@ -75,7 +75,8 @@ impl Emitter<'_> {
         is_ready
     }
 
-    /// Goes through a declaration's type, operands and decoration ids from `next` on, up to one that has to be opened.
+    /// Goes through a declaration's type, its operands from `next` on, and its decoration ids. It stops at one that
+    /// has to be opened, and says which operand comes after that.
     fn declare_scalars_until_blocked(&mut self, value: Value, next: usize) -> Option<(usize, Value)> {
         let (module, count) = (self.module, self.module.operand_count(value));
         let mut blocks = |needed| !self.is_used(needed) && !self.try_scalar(needed) && self.needs_declaration(needed);
@@ -83,15 +84,14 @@ impl Emitter<'_> {
         if blocks(ty) {
             return Some((0, ty));
         }
-        for index in next.max(1)..count + 1 {
-            let operand = module.operand(value, index - 1);
-            if blocks(operand) {
-                return Some((index, operand));
+        for (index, &operand) in (next..).zip(module.stored_operands(value).get(next..).unwrap_or_default()) {
+            if blocks(module.resolve(operand)) {
+                return Some((index + 1, module.resolve(operand)));
             }
         }
         let decorations = (module[value].decorations != Decorations::NONE).then(|| module.decorations(value))?;
         let ids = decorations.iter().flat_map(|decoration| decoration.ids()).map(|id| module.resolve(id));
-        (count + 1..).zip(ids).find(|&(_, id)| blocks(id))
+        ids.map(|id| (count, id)).find(|&(_, id)| blocks(id))
     }
 
     fn write_scalar(&mut self, value: Value) {
@@ -122,7 +122,7 @@ impl Emitter<'_> {
                 self.declarations.push(type_id);
             }
             self.declarations.push(id);
-            for operand in module.operands(value) {
+            for &operand in module.stored_operands(value) {
                 let word = self.word(operand);
                 self.declarations.push(word);
             }

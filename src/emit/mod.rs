@@ -19,7 +19,7 @@ pub(crate) fn emit(module: &mut Module, cfg: &Cfg) -> Vec<u32> {
     // A cooperative matrix of workgroup scope may be declared only after the constants of `LocalSizeId`.
     let mode_operands = module.preamble.execution_modes.iter().flat_map(|mode| &mode.operands);
     for &root in mode_operands.chain(&module.roots) {
-        emitter.word(module.resolve(root));
+        emitter.word(root);
     }
     // Variables keep their order, and so their places in shared memory, on which a stray index may have come to rely.
     emitter.waiting_variables = Some(Vec::new());
@@ -125,7 +125,7 @@ impl<'a> Emitter<'a> {
         self.words[value] != 0
     }
 
-    /// The word for an operand, writing its declaration if this is the first use.
+    /// The word for an operand, which need not have been resolved. Its declaration is written on the first use.
     #[inline]
     fn word(&mut self, value: Value) -> u32 {
         match self.words[value] {
@@ -136,7 +136,9 @@ impl<'a> Emitter<'a> {
 
     #[inline(never)]
     fn first_use(&mut self, value: Value) -> u32 {
-        if self.module.op(value) == Op::Literal {
+        if self.module.is_replaced(value) {
+            return self.word(self.module.resolve(value));
+        } else if self.module.op(value) == Op::Literal {
             self.words[value] = self.module.literal_value(value);
         } else if let Some(waiting) = self.waiting_variables.as_mut().filter(|_| self.module.op(value) == Op::Variable)
         {
@@ -159,8 +161,7 @@ impl<'a> Emitter<'a> {
 
     fn write_decorations(&mut self, value: Value) {
         for decoration in self.module.decorations(value) {
-            let ids: smallvec::SmallVec<[u32; 2]> =
-                decoration.ids().map(|id| self.word(self.module.resolve(id))).collect();
+            let ids: smallvec::SmallVec<[u32; 2]> = decoration.ids().map(|id| self.word(id)).collect();
             let params = if decoration.takes_ids() { &ids } else { &decoration.params };
             let id = self.words[value];
             match decoration.member {

@@ -36,7 +36,7 @@ impl Emitter<'_> {
     fn execution_modes(&mut self) -> Section {
         let (module, mut section) = (self.module, Section::default());
         for mode in &module.preamble.execution_modes {
-            let operands: Vec<u32> = mode.operands.iter().map(|&operand| self.word(module.resolve(operand))).collect();
+            let operands: Vec<u32> = mode.operands.iter().map(|&operand| self.word(operand)).collect();
             section.write(mode.op, [self.id(mode.function), mode.mode], &operands);
         }
         section
@@ -61,7 +61,7 @@ impl Emitter<'_> {
             let section = if record.op == Op::ModuleProcessed { &mut processes } else { &mut sources };
             match (record.file, &record.words[..]) {
                 (Some(file), &[language, version, _, ref text @ ..]) => {
-                    section.write(record.op, [language, version, self.word(self.module.resolve(file))], text);
+                    section.write(record.op, [language, version, self.word(file)], text);
                 }
                 (_, words) => section.write(record.op, [], words),
             }

@@ -25,7 +25,7 @@ pub(super) fn bitcast(module: &mut Module, inst: Value) -> Option<Folded> {
 }
 
 /// Makes an instruction that reads only the bits of its operands look through casts of signedness.
-#[inline(always)]
+#[inline(never)]
 pub(super) fn skip_sign_casts(module: &mut Module, inst: Value) -> Option<Folded> {
     let op = module.op(inst);
     let reads_only_bits = match op.signature() {

@@ -13,8 +13,8 @@ struct Glance(u8);
 
 impl Glance {
     const COUNT: usize = 64;
-    /// Those up to this one are constants.
-    const COMPOSITE: Self = Self(32);
+    /// A bit for each glance at a scalar constant. The others are for opcodes.
+    const SCALARS: u64 = u32::MAX as u64;
 
     #[inline]
     fn at(module: &Module, value: Value) -> Self {
@@ -28,23 +28,24 @@ impl Glance {
 
     #[inline]
     fn of_op(op: Op) -> Self {
-        if op == Op::ConstantComposite { Self::COMPOSITE } else { Self(33 + (op.opcode() % 31) as u8) }
+        Self(32 + Self::of_bits(op.opcode().into()).0)
     }
 
-    fn is_constant(self) -> bool {
-        self.0 <= Self::COMPOSITE.0
+    fn bit(self) -> u64 {
+        1 << self.0
     }
 
     /// A bit for each glance that an operand which matches a pattern can give.
     fn fitting(pattern: Option<&Pattern>) -> u64 {
         let formats = [(Kind::Bool, &[1][..]), (Kind::Int, &[8, 16, 32, 64]), (Kind::Float, &[16, 32, 64])];
         let scalars = formats.into_iter().flat_map(|(kind, all)| all.iter().map(move |&width| Scalar { kind, width }));
+        let vector = Self::of_op(Op::ConstantComposite).bit();
         match pattern {
-            Some(Pattern::Inst(op, _)) => 1 << Self::of_op(*op).0,
-            Some(Pattern::Constant(_)) => (2 << Self::COMPOSITE.0) - 1,
-            Some(&Pattern::Number(number)) => scalars
-                .map(|format| Self::of_bits(number_bits(format, number)))
-                .fold(1 << Self::COMPOSITE.0, |all, glance| all | 1 << glance.0),
+            Some(&Pattern::Inst(op, _)) => Self::of_op(op).bit(),
+            Some(Pattern::Constant(_)) => Self::SCALARS | vector,
+            Some(&Pattern::Number(number)) => {
+                scalars.fold(vector, |all, format| all | Self::of_bits(number_bits(format, number)).bit())
+            }
             _ => u64::MAX,
         }
     }
@@ -108,14 +109,19 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 });
 
 /// The rules that may match, in their order. A constant that can be moved to the right is moved.
-#[inline]
-pub(super) fn find(module: &mut Module, inst: Value) -> Option<impl Iterator<Item = Candidate> + use<>> {
+///
+/// `first` and `second` are the leading operands, or the only one twice.
+#[inline(always)]
+pub(super) fn find(
+    module: &mut Module,
+    inst: Value,
+    [first, second]: [Value; 2],
+) -> Option<impl Iterator<Item = Candidate> + use<>> {
     let (index, op) = (&*INDEX, module.op(inst));
     let group = index.groups.get(usize::from(index.by_opcode[usize::from(op.opcode())]).wrapping_sub(1))?;
-    let first = module.operand(inst, 0);
-    let second = module.optional_operand(inst, 1).unwrap_or(first);
     let mut glances = [Glance::at(module, first), Glance::at(module, second)];
-    if glances[0].is_constant() && !glances[1].is_constant() && op.is_commutative() {
+    let is_known = |value| matches!(module.op(value), Op::Constant | Op::ConstantComposite);
+    if is_known(first) && !is_known(second) && op.is_commutative() {
         module.set_operands(inst, &[second, first]);
         glances.reverse();
     }

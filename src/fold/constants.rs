@@ -49,19 +49,15 @@ fn approximate(op: Op, format: Numeric, args: &[Known]) -> Option<Lanes> {
     Some(lanes)
 }
 
-#[inline(always)]
-pub(super) fn fold(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
-    let first = module.optional_operand(inst, 0).filter(|&first| module.op(first).is_constant())?;
-    fold_known(module, floats, inst, first)
-}
-
 #[inline(never)]
-fn fold_known(module: &mut Module, floats: FloatRules, inst: Value, first: Value) -> Option<Folded> {
+pub(super) fn fold(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
+    let first = Some(module.operand(inst, 0)).filter(|&first| module.op(first).is_constant())?;
     if module.op(inst) == Op::Select
         && let Some(condition) = module.constant_splat(first)
     {
         return Some(Folded::Into(module.operand(inst, if condition != 0 { 1 } else { 2 })));
     }
+    module.operands(inst).all(|operand| module.op(operand).is_constant()).then_some(())?;
     let lanes = evaluate(module, floats, inst, |operand| module.constant_lanes(operand))?;
     let ty = module.ty(inst);
     (!module.is_storage_only(ty)).then(|| Folded::Into(module.constant_from_lanes(ty, lanes)))

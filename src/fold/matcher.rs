@@ -2,19 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::candidates::{self, Candidate};
+use super::candidates::Candidate;
 use super::eval::{self, Known};
 use super::rules::{NAMES, Pattern};
 use super::{FloatRules, Folded};
 use crate::ir::{Decorations, Kind, Module, Numeric, Operands, Scalar, Signature, Traits, Type, Value};
 
-#[inline]
-pub(super) fn apply_rules(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
-    candidates::find(module, inst)?.find_map(|candidate| apply(module, floats, inst, candidate))
-}
-
 #[inline(never)]
-fn apply(module: &mut Module, floats: FloatRules, inst: Value, candidate: Candidate) -> Option<Folded> {
+pub(super) fn apply(module: &mut Module, floats: FloatRules, inst: Value, candidate: Candidate) -> Option<Folded> {
     let Candidate { rule, is_swapped } = candidate;
     let Pattern::Inst(_, args) = rule.pattern else { return None };
     let mut found = Match { values: [None; NAMES], traits: Traits::empty(), is_uniformly_decorated: true, root: inst };

@@ -29,23 +29,33 @@ pub enum Folded {
 }
 
 /// Simplifies an instruction whose operands have been simplified. No rewrite adds an instruction.
-#[inline]
+#[inline(always)]
 pub fn fold(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
-    let mut outcome = None;
-    for _ in 0..MAX_REWRITES {
-        match fold_once(module, floats, inst) {
-            Some(Folded::Rewritten) => outcome = Some(Folded::Rewritten),
-            Some(Folded::Into(value)) if module.ty(value) != module.ty(inst) => {
-                // Integer rules ignore signedness.
-                module[inst].decorations = module.decorations_only(inst, spirv::Decoration::NonUniform);
-                module.rewrite(inst, Op::Bitcast, &[value]);
-                outcome = Some(Folded::Rewritten);
-            }
-            Some(same) => return Some(same),
-            None => break,
+    fold_once(module, floats, inst).map(|first| fold_further(module, floats, inst, first))
+}
+
+#[inline(never)]
+fn fold_further(module: &mut Module, floats: FloatRules, inst: Value, mut latest: Folded) -> Folded {
+    for _ in 1..MAX_REWRITES {
+        if let same @ Folded::Into(_) = keep_type(module, inst, latest) {
+            return same;
         }
+        let Some(next) = fold_once(module, floats, inst) else { return Folded::Rewritten };
+        latest = next;
     }
-    outcome
+    keep_type(module, inst, latest)
+}
+
+/// Integer rules ignore signedness, so what they give may need a cast.
+fn keep_type(module: &mut Module, inst: Value, folded: Folded) -> Folded {
+    match folded {
+        Folded::Into(value) if module.ty(value) != module.ty(inst) => {
+            module[inst].decorations = module.decorations_only(inst, spirv::Decoration::NonUniform);
+            module.rewrite(inst, Op::Bitcast, &[value]);
+            Folded::Rewritten
+        }
+        folded => folded,
+    }
 }
 
 #[inline(always)]
@@ -62,10 +72,29 @@ fn fold_once(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Fol
         Op::AccessChain | Op::InBoundsAccessChain => pointers::access_chain(module, inst),
         Op::Image => pointers::image(module, inst),
         Op::Bitcast => constants::fold(module, floats, inst).or_else(|| bitcasts::bitcast(module, inst)),
-        _ => bitcasts::skip_sign_casts(module, inst)
-            .or_else(|| constants::fold(module, floats, inst))
-            .or_else(|| matcher::apply_rules(module, floats, inst)),
+        _ => compute(module, floats, inst),
     }
+}
+
+/// Folds an instruction that computes, and does not just route values.
+#[inline(always)]
+fn compute(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
+    let pair = match *module.stored_operands(inst) {
+        [] => return None,
+        [only] => [module.resolve(only); 2],
+        [first, second, ..] => [module.resolve(first), module.resolve(second)],
+    };
+    if pair.iter().any(|&operand| module.op(operand) == Op::Bitcast)
+        && let Some(folded) = bitcasts::skip_sign_casts(module, inst)
+    {
+        return Some(folded);
+    }
+    if module.op(pair[0]).is_constant()
+        && let Some(folded) = constants::fold(module, floats, inst)
+    {
+        return Some(folded);
+    }
+    candidates::find(module, inst, pair)?.find_map(|candidate| matcher::apply(module, floats, inst, candidate))
 }
 
 /// Rewrites an instruction in place, unless that is what it already is.

@@ -170,8 +170,15 @@ impl Module {
     /// Resolves the operands in place, shortening chains of aliases so that later reads are direct.
     #[inline(always)]
     pub fn resolve_operands(&mut self, inst: Value) {
+        if self.stored_operands(inst).iter().any(|&operand| self.is_replaced(operand)) {
+            self.shorten_aliases(inst);
+        }
+    }
+
+    #[inline(never)]
+    fn shorten_aliases(&mut self, inst: Value) {
         let range = self[inst].range();
-        for slot in self.pool.get_mut(range).unwrap_or_default() {
+        for slot in &mut self.pool[range] {
             let mut link = *slot;
             while let Some(next) = self.values[*slot].alias {
                 *slot = next;

@@ -78,14 +78,13 @@ fn find_uses(module: &Module, func: Func, blocks: &[Block]) -> Option<FxHashMap<
     all.retain(|&variable, uses| {
         only_constant(module, variable, uses).is_some() || copied_from(module, variable, uses).is_some()
     });
-    if all.is_empty() {
+    // A table that is only initialized has nothing to gain, unless it has a twin.
+    if all.len() < 2 && all.values().all(|uses| uses.whole_stores.is_empty()) {
         return None;
     }
-    for inst in blocks.iter().flat_map(|&block| module[block].insts()) {
+    let insts = blocks.iter().flat_map(|&block| module[block].insts());
+    insts.filter(|&inst| module.op(inst).may_use_pointers()).for_each(|inst| {
         let op = module.op(inst);
-        if !op.may_use_pointers() {
-            continue;
-        }
         for (position, pointer) in module.operands(inst).enumerate() {
             if module.storage_class(pointer) != Some(StorageClass::Function) {
                 continue;
@@ -105,7 +104,7 @@ fn find_uses(module: &Module, func: Func, blocks: &[Block]) -> Option<FxHashMap<
                 _ => uses.has_other_uses = true,
             }
         }
-    }
+    });
     Some(all)
 }
 

@@ -61,7 +61,7 @@ impl Scopes<'_> {
         let module = self.module;
         require(self.reach[inst] == Subtree::default() && !module.is_replaced(inst), inst, "it is out of place")?;
         if !matches!(module.op(inst).effect(), Effect::Phi | Effect::Marker) {
-            module.operands(inst).try_for_each(|operand| self.check_use(inst, operand, here))?;
+            module.stored_operands(inst).iter().try_for_each(|&operand| self.check_use(inst, operand, here))?;
         }
         let invalid = |cause| Fault { inst, cause, verdict: Verdict::Invalid };
         check_inst(module, func, inst, &mut self.matches).map_err(invalid)?;
@@ -89,10 +89,13 @@ impl Scopes<'_> {
         if self.reach[value].contains(here) { Ok(()) } else { self.check_unusual_use(user, value, here) }
     }
 
-    /// The first use of a declaration, or a use of something that only some instructions may name.
+    /// The first use of a declaration, or a use of what has been replaced or only some instructions may name.
     #[inline(never)]
     fn check_unusual_use(&mut self, user: Value, value: Value, here: u32) -> Result<(), Fault> {
         let (module, op) = (self.module, self.module.op(value));
+        if module.is_replaced(value) {
+            return self.check_use(user, module.resolve(value), here);
+        }
         if module.as_type(value).is_some() || matches!(op, Op::Function | Op::String | Op::ExtInstImport) {
             let takes_type = matches!(module.op(user), Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV);
             let takes_type = takes_type && module.as_type(value).is_some();
