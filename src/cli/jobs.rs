@@ -34,6 +34,9 @@ struct Worker<'a> {
 pub fn run_all(plan: &Plan, args: &Args) -> Result<Vec<Result<Done>>> {
     let staging = args.output.as_deref().filter(|_| plan.is_batch).and_then(Staging::new);
     let worker = Worker { args, options: args.options(), source: args.source_options(), staging };
+    if plan.is_batch {
+        keep_freed_memory();
+    }
     let shows_progress = plan.is_batch && io::stderr().is_terminal();
     let bar = shows_progress.then(|| ProgressBar::new(plan.jobs.len() as u64).with_finish(ProgressFinish::AndClear));
     let run_one = |job| {
@@ -51,6 +54,13 @@ pub fn run_all(plan: &Plan, args: &Args) -> Result<Vec<Result<Done>>> {
     };
     worker.staging.map(Staging::publish).transpose()?;
     Ok(outcomes)
+}
+
+/// glibc gives freed memory back to the kernel after each module, to fault it in again for the next, until it has seen
+/// one large block freed (see `M_MMAP_THRESHOLD` in mallopt(3)). The block is never touched, so it costs nothing.
+fn keep_freed_memory() {
+    const LARGE_BLOCK: usize = 4 << 20;
+    std::hint::black_box(Vec::<u8>::with_capacity(LARGE_BLOCK));
 }
 
 impl Worker<'_> {

@@ -109,7 +109,7 @@ impl Lifter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn type_named(&self, raw: &RawInst, id: u32) -> Lifted<Type> {
         match self.ids.get(id).meaning {
             Meaning::Type(_, ty) => Ok(ty),
@@ -202,7 +202,7 @@ impl Lifter<'_> {
     }
 }
 
-#[cold]
+#[inline(always)]
 fn is_not(raw: &RawInst, id: u32, what: &str) -> Box<LoadError> {
     raw.invalid(format!("id {id} is not {what}"))
 }

@@ -177,16 +177,12 @@ impl<'a> Lifter<'a> {
     }
 }
 
-#[cold]
+#[inline(always)]
 fn too_few_operands(raw: &RawInst) -> Box<LoadError> {
     raw.invalid("it has too few operands")
 }
 
-#[cold]
-fn newer_than_grammar(raw: &RawInst, what: &str) -> Box<LoadError> {
-    LoadError::unsupported(format!(
-        "{} at byte {} {what}, perhaps because it is newer than spvopt",
-        raw.op,
-        raw.offset * 4
-    ))
+#[inline(always)]
+fn newer_than_grammar(&RawInst { op, offset, .. }: &RawInst, what: &str) -> Box<LoadError> {
+    LoadError::unsupported(format!("{op} at byte {} {what}, perhaps because it is newer than spvopt", offset * 4))
 }

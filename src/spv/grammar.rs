@@ -25,7 +25,8 @@ pub enum DecodeError {
     Unknown,
 }
 
-/// The operands of one opcode.
+/// The operands of one opcode. It is small enough to stand in a table by opcode, which saves a dependent load.
+#[derive(Clone, Copy)]
 pub struct Layout {
     /// Whether a result type comes first.
     pub has_type: bool,
@@ -33,10 +34,9 @@ pub struct Layout {
     pub has_result: bool,
     /// How many required ids follow. Most instructions have nothing else.
     leading_ids: u8,
-    /// The operands after those.
-    rest: &'static [LogicalOperand],
     tail: Tail,
-    instruction: &'static Instruction<'static>,
+    /// Where its instruction is in rspirv's table.
+    position: u16,
 }
 
 /// The common forms of what follows the required ids.
@@ -51,21 +51,20 @@ enum Tail {
 
 /// The layout of every opcode that rspirv knows.
 pub struct Grammar {
-    /// One more than a position in `layouts`.
-    by_opcode: Vec<u16>,
-    layouts: Vec<Layout>,
+    layouts: Vec<Option<Layout>>,
+    instructions: Vec<&'static Instruction<'static>>,
 }
 
 impl Grammar {
     /// The grammar, indexed on first use.
     pub fn get() -> &'static Self {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
-            let layouts: Vec<Layout> = INSTRUCTION_TABLE.iter().map(Layout::new).collect();
-            let mut by_opcode = vec![0; Op::CORE_OPCODES];
-            for (position, layout) in (1..).zip(&layouts) {
-                by_opcode[layout.instruction.opcode as usize] = position;
+            let instructions: Vec<_> = INSTRUCTION_TABLE.iter().collect();
+            let mut layouts = vec![None; Op::CORE_OPCODES];
+            for (position, instruction) in (0..).zip(&instructions) {
+                layouts[instruction.opcode as usize] = Some(Layout::new(instruction, position));
             }
-            Grammar { by_opcode, layouts }
+            Grammar { layouts, instructions }
         });
         &GRAMMAR
     }
@@ -73,13 +72,12 @@ impl Grammar {
     /// The layout of a core opcode.
     #[inline]
     pub fn layout(&self, op: Op) -> Option<&Layout> {
-        let position = self.by_opcode.get(usize::from(op.opcode()))?;
-        self.layouts.get(usize::from(*position).wrapping_sub(1))
+        self.layouts.get(usize::from(op.opcode()))?.as_ref()
     }
 }
 
 impl Layout {
-    fn new(instruction: &'static Instruction<'static>) -> Self {
+    fn new(instruction: &Instruction<'static>, position: u16) -> Self {
         let has = |kind| instruction.operands.iter().take(2).any(|operand| operand.kind == kind);
         let (has_type, has_result) = (has(Kind::IdResultType), has(Kind::IdResult));
         let operands = &instruction.operands[usize::from(has_type) + usize::from(has_result)..];
@@ -96,12 +94,16 @@ impl Layout {
             _ if required().all(is_word) => Tail::Literals(required().count() as u8),
             _ => Tail::Mixed,
         };
-        Self { has_type, has_result, leading_ids: leading_ids as u8, rest, tail, instruction }
+        Self { has_type, has_result, leading_ids: leading_ids as u8, tail, position }
+    }
+
+    fn instruction(&self) -> &'static Instruction<'static> {
+        Grammar::get().instructions[usize::from(self.position)]
     }
 
     /// The name of the opcode, without `Op`.
     pub fn name(&self) -> &'static str {
-        self.instruction.opname
+        self.instruction().opname
     }
 
     /// The words after the result as ids and then literals, if it is plain that they are, as it nearly always is.
@@ -120,7 +122,8 @@ impl Layout {
     pub fn decode(&self, words: &[u32], mut visit: impl FnMut(Operand)) -> Result<(), DecodeError> {
         let (ids, words) = words.split_at_checked(self.leading_ids.into()).ok_or(DecodeError::TooFew)?;
         ids.iter().for_each(|&id| visit(Operand::Id(id)));
-        match decode_operands(self.rest, words, &mut visit)? {
+        let decoded = usize::from(self.has_type) + usize::from(self.has_result) + ids.len();
+        match decode_operands(&self.instruction().operands[decoded..], words, &mut visit)? {
             [] => Ok(()),
             _ => Err(DecodeError::Unknown),
         }

@@ -39,6 +39,8 @@ fn is_swapped(words: &[u32]) -> Result<bool, Error> {
     }
 }
 
+#[cold]
+#[inline(never)]
 fn invalid(instruction: impl ToString, word: usize, cause: impl ToString) -> Error {
     Error::Invalid { instruction: instruction.to_string(), offset: word * 4, cause: cause.to_string() }
 }
@@ -87,8 +89,9 @@ pub struct RawInst<'a> {
 
 impl RawInst<'_> {
     /// An error that names this instruction.
-    #[cold]
+    #[inline(always)]
     pub fn invalid(&self, cause: impl ToString) -> Box<LoadError> {
+        // Passing on the fields, and not a reference, lets the instruction stay in registers.
         invalid(self.op, self.offset, cause).into()
     }
 }
