@@ -8,6 +8,8 @@ use crate::util::{IdMap, IdSet};
 pub struct CallGraph {
     /// For each function, the instructions that call or otherwise name a function, with that function.
     uses: IdMap<Func, Vec<(Value, Func)>>,
+    /// For each function, those instructions of reachable functions that name it.
+    users: IdMap<Func, Vec<Value>>,
     callees_first: Vec<Func>,
     /// An instruction through which a function reaches itself.
     recursion: Option<Value>,
@@ -21,14 +23,16 @@ impl CallGraph {
             for &block in blocks {
                 for &inst in module[block].body.iter().filter(|&&inst| module.op(inst).effect() == Effect::Opaque) {
                     let named = module.operands(inst).filter_map(|operand| module.as_function(operand));
-                    // A non-semantic instruction may name the function that it is in.
-                    let named = named.filter(|&used| used != func || module.callee(inst).is_some());
                     uses[func].extend(named.map(|used| (inst, used)));
                 }
             }
         }
-        let mut graph = Self { uses, callees_first: Vec::new(), recursion: None };
+        let users = IdMap::new(module.function_count());
+        let mut graph = Self { uses, users, callees_first: Vec::new(), recursion: None };
         graph.sort(module);
+        for &(inst, used) in graph.callees_first.iter().flat_map(|&func| &graph.uses[func]) {
+            graph.users[used].push(inst);
+        }
         graph
     }
 
@@ -42,6 +46,8 @@ impl CallGraph {
             while let Some((func, uses)) = stack.last_mut() {
                 match uses.next() {
                     Some(&(_, used)) if started.insert(used) => stack.push((used, self.uses[used].iter())),
+                    // A non-semantic instruction may name the function that it is in.
+                    Some(&(inst, used)) if used == *func && module.callee(inst).is_none() => {}
                     Some(&(inst, used)) if !finished.contains(used) => self.recursion = Some(inst),
                     Some(_) => {}
                     None => {
@@ -62,6 +68,11 @@ impl CallGraph {
     /// The instructions of a function that call or otherwise name a function, with that function.
     pub fn uses(&self, func: Func) -> &[(Value, Func)] {
         &self.uses[func]
+    }
+
+    /// The instructions of reachable functions that call or otherwise name a function.
+    pub fn users(&self, func: Func) -> &[Value] {
+        &self.users[func]
     }
 
     /// An instruction through which a function reaches itself, which shaders may not do.

@@ -11,6 +11,7 @@ pub struct Cloner {
     blocks: IdMap<Block, Option<Block>>,
     mapped_values: Vec<Value>,
     mapped_blocks: Vec<Block>,
+    copies: Vec<Value>,
 }
 
 impl Cloner {
@@ -18,6 +19,12 @@ impl Cloner {
     pub fn reset(&mut self) {
         self.mapped_values.drain(..).for_each(|value| self.values[value] = None);
         self.mapped_blocks.drain(..).for_each(|block| self.blocks[block] = None);
+        self.copies.clear();
+    }
+
+    /// Every instruction of the latest copy.
+    pub fn copies(&self) -> &[Value] {
+        &self.copies
     }
 
     /// Makes the next copy use `new` for `old`. If `old` is a phi or instruction of the region, it is left out.
@@ -43,12 +50,13 @@ impl Cloner {
     /// substituted. Edges that leave it are unknown to their targets, and must be redirected.
     pub fn clone_region(&mut self, module: &mut Module, region: &[Block]) {
         for &block in region {
-            let copy = module.add_block();
+            let terminator = module.duplicate(module[block].terminator);
+            let copy = module.add_block_ending_in(terminator);
+            self.copies.push(terminator);
             self.blocks.set(block, Some(copy));
             self.mapped_blocks.push(block);
             module[copy].phis = self.duplicate_all(module, |module| &module[block].phis);
             module[copy].body = self.duplicate_all(module, |module| &module[block].body);
-            module[copy].terminator = module.duplicate(module[block].terminator);
         }
         for &block in region {
             let copy = self.block(block);
@@ -58,21 +66,38 @@ impl Cloner {
             let preds = module[block].preds.iter().filter(|&&pred| keeps_slots || self.blocks.get(pred).is_some());
             module[copy].preds = preds.map(|&pred| self.block(pred)).collect();
             module[copy].merge = module[block].merge.map(|named| self.block(named));
-            module.for_each_inst(copy, |module, inst| module.map_operands(inst, |operand| self.value(operand)));
         }
+        self.rename_operands(module);
         module.cfg_is_stale = true;
     }
 
-    fn duplicate_all(&mut self, module: &mut Module, list: impl Fn(&Module) -> &Vec<Value>) -> Vec<Value> {
-        let mut copies = Vec::with_capacity(list(module).len());
-        for index in 0..list(module).len() {
-            let original = list(module)[index];
-            if self.values.get(original).is_none() {
-                let copy = module.duplicate(original);
-                self.substitute(original, copy);
-                copies.push(copy);
-            }
+    /// Copies the body of a block that has no phis. The [copies](Self::copies) are in no block.
+    pub fn clone_body(&mut self, module: &mut Module, block: Block) {
+        (0..module[block].body.len()).for_each(|index| self.duplicate(module, module[block].body[index]));
+        self.rename_operands(module);
+    }
+
+    /// Lets instructions stand for themselves, where the originals are needed no more.
+    pub fn keep(&mut self, originals: impl Iterator<Item = Value>) {
+        self.copies.extend(originals);
+    }
+
+    fn rename_operands(&self, module: &mut Module) {
+        self.copies.iter().for_each(|&copy| module.map_operands(copy, |operand| self.value(operand)));
+    }
+
+    #[inline]
+    fn duplicate(&mut self, module: &mut Module, original: Value) {
+        if self.values.get(original).is_none() {
+            let copy = module.duplicate(original);
+            self.substitute(original, copy);
+            self.copies.push(copy);
         }
-        copies
+    }
+
+    fn duplicate_all(&mut self, module: &mut Module, list: impl Fn(&Module) -> &Vec<Value>) -> Vec<Value> {
+        let first = self.copies.len();
+        (0..list(module).len()).for_each(|index| self.duplicate(module, list(module)[index]));
+        self.copies[first..].to_vec()
     }
 }

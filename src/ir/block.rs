@@ -123,6 +123,11 @@ impl Module {
     /// Makes an empty block with no edges that ends in `OpUnreachable`.
     pub fn add_block(&mut self) -> Block {
         let terminator = self.push(Inst::new(Op::Unreachable, Type::VOID));
+        self.add_block_ending_in(terminator)
+    }
+
+    /// Makes an empty block with no edges yet.
+    pub fn add_block_ending_in(&mut self, terminator: Value) -> Block {
         let (phis, body, succs, preds) = Default::default();
         self.blocks.push(BlockData { phis, body, terminator, succs, preds, merge: Merge::None, cursor: 0 })
     }

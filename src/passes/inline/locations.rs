@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Block, DebugOp, Loc, Location, Module, Op, Operands, Value};
+use crate::ir::{DebugOp, Loc, Location, Module, Operands, Value};
 
 /// Where a `DebugInlinedAt` names the call that its own call was inlined at.
 const OUTER_CALL: usize = 4;
@@ -15,18 +15,15 @@ pub(super) struct Locations {
 }
 
 impl Locations {
-    /// Moves the scopes of freshly copied blocks under a call.
-    pub fn nest_under(&mut self, module: &mut Module, call: Value, blocks: impl Iterator<Item = Block>) {
+    /// Moves the scopes of fresh copies under a call.
+    pub fn nest_under(&mut self, module: &mut Module, call: Value, copies: &[Value]) {
         if module.debug.records.is_empty() {
             return;
         }
         self.locs.clear();
         self.chains.clear();
         let site = call_record(module, call);
-        for block in blocks {
-            module.retain_body(block, |module, inst| module.op(inst) != Op::DebugFunctionDefinition);
-            module.for_each_inst(block, |module, inst| module[inst].loc = self.nest(module, module[inst].loc, site));
-        }
+        copies.iter().for_each(|&inst| module[inst].loc = self.nest(module, module[inst].loc, site));
     }
 
     fn nest(&mut self, module: &mut Module, loc: Loc, site: Option<Value>) -> Loc {

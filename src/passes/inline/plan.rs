@@ -3,7 +3,7 @@
 use spirv::FunctionControl;
 
 use crate::analysis::{CallGraph, Cfg};
-use crate::ir::{Block, Func, Module, Op};
+use crate::ir::{Block, Func, Module, Op, Value};
 use crate::passes::Context;
 use crate::util::IdMap;
 
@@ -15,10 +15,6 @@ const FUNCTION_SIZE: usize = 8;
 
 /// For each function, whether its calls are to be inlined.
 pub(super) fn choose(module: &Module, cfg: &Cfg, graph: &CallGraph, context: &mut Context) -> IdMap<Func, bool> {
-    let mut calls: IdMap<Func, usize> = IdMap::new(module.function_count());
-    for &(inst, used) in graph.callees_first().iter().flat_map(|&func| graph.uses(func)) {
-        calls[used] += usize::from(module.callee(inst).is_some());
-    }
     let mut sizes: IdMap<Func, usize> = IdMap::new(module.function_count());
     for (func, blocks) in cfg.functions() {
         sizes[func] =
@@ -28,14 +24,17 @@ pub(super) fn choose(module: &Module, cfg: &Cfg, graph: &CallGraph, context: &mu
     for &func in graph.callees_first() {
         let inlined = graph.uses(func).iter().filter(|&&(_, used)| chosen[used]);
         sizes[func] += inlined.map(|&(_, used)| sizes[used]).sum::<usize>();
-        let growth = calls[func].saturating_sub(1).saturating_mul(sizes[func]);
+        let calls = graph.users(func).iter().filter(|&&inst| module.callee(inst).is_some()).count();
+        let growth = calls.saturating_sub(1).saturating_mul(sizes[func]);
         let overhead = CALL_SIZE + ARGUMENT_SIZE * module[func].params.len();
         let is_affordable = match context.options.optimize_size {
-            true => growth <= calls[func] * overhead + FUNCTION_SIZE,
+            true => growth <= calls * overhead + FUNCTION_SIZE,
             false => growth <= context.growth_budget,
         };
-        let is_forbidden = module[func].control & FunctionControl::DONT_INLINE.bits() != 0;
-        if calls[func] > 0 && module[func].entry.is_some() && !is_forbidden && is_affordable {
+        // A non-semantic instruction that names its own function would name it too early from a caller.
+        let is_forbidden = module[func].control & FunctionControl::DONT_INLINE.bits() != 0
+            || graph.uses(func).iter().any(|&(_, used)| used == func);
+        if calls > 0 && module[func].entry.is_some() && !is_forbidden && is_affordable {
             chosen[func] = true;
             context.growth_budget = context.growth_budget.saturating_sub(growth);
         }
@@ -47,6 +46,8 @@ pub(super) fn choose(module: &Module, cfg: &Cfg, graph: &CallGraph, context: &mu
 #[derive(Clone, Copy)]
 pub(super) struct Callee<'a> {
     pub blocks: &'a [Block],
+    /// The instruction that names it, if only one does.
+    pub only_use: Option<Value>,
     /// The one block that returns, unless every path ends the invocation.
     pub exit: Option<Block>,
     /// How deeply its constructs nest.
@@ -56,13 +57,19 @@ pub(super) struct Callee<'a> {
 }
 
 impl<'a> Callee<'a> {
-    pub fn new(module: &Module, cfg: &Cfg, blocks: &'a [Block]) -> Self {
+    pub fn new(module: &Module, cfg: &Cfg, blocks: &'a [Block], only_use: Option<Value>) -> Self {
         let exit = blocks.iter().copied().find(|&block| matches!(module.ending(block), Op::Return | Op::ReturnValue));
         Self {
             blocks,
+            only_use,
             exit,
             depth: blocks.iter().map(|&block| cfg.depth(block) + 1).max().unwrap_or(0),
             has_dead_end: blocks.iter().any(|&block| module[block].succs.is_empty() && Some(block) != exit),
         }
+    }
+
+    /// Whether its body can stand in the block of a call.
+    pub fn is_straight(&self) -> bool {
+        self.blocks.len() == 1 && self.exit.is_some()
     }
 }

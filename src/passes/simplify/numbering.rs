@@ -1,6 +1,9 @@
 //! Value numbering: finds an earlier instruction that gives the same value.
 //!
-//! The table has no scopes to pop. In a preorder walk, an entry that does not dominate the current block never will
+//! An instruction is filed under its newest operand. Most operands get only one, so few instructions are hashed, and the
+//! rest are found next to what the walk has just touched.
+//!
+//! There are no scopes to pop. In a preorder walk, an entry that does not dominate the current block never will
 //! again, so it is simply overwritten when it is found.
 
 use hashbrown::HashTable;
@@ -22,32 +25,36 @@ pub(super) enum Scope {
     Block,
 }
 
-struct Known {
-    hash: ShortHash,
-    value: Value,
+#[derive(Clone, Copy, Default)]
+struct Record {
+    home: Option<Block>,
+    /// The state of the memory that it read.
     version: Version,
+    /// The first instruction that has this value as its newest operand, or one that is equal to that.
+    first_user: Option<Value>,
 }
 
 pub(super) struct Numbering<'a> {
     cfg: &'a Cfg,
-    table: HashTable<Known>,
-    homes: IdMap<Value, Option<Block>>,
+    records: IdMap<Value, Record>,
+    /// The instructions whose newest operand has another first user.
+    later_users: HashTable<(ShortHash, Value)>,
 }
 
 impl<'a> Numbering<'a> {
     pub fn new(module: &Module, cfg: &'a Cfg) -> Self {
-        let insts = cfg.blocks().iter().map(|&block| module[block].phis.len() + module[block].body.len()).sum();
-        Self { cfg, table: HashTable::with_capacity(insts), homes: IdMap::new(module.value_count()) }
+        let insts: usize = cfg.blocks().iter().map(|&block| module[block].body.len()).sum();
+        Self { cfg, records: IdMap::new(module.value_count()), later_users: HashTable::with_capacity(insts / 3) }
     }
 
     #[inline]
     pub fn place(&mut self, inst: Value, block: Block) {
-        self.homes[inst] = Some(block);
+        self.records[inst].home = Some(block);
     }
 
     /// Whether a value that the walk has passed, or that is in no block, can be used at the top of `block`.
     pub fn is_available_before(&self, module: &Module, value: Value, block: Block) -> bool {
-        match self.homes.get(value) {
+        match self.records.get(value).home {
             Some(home) => home != block && self.cfg.dominates(home, block),
             None => module.op(value).effect() == crate::ir::Effect::Declaration,
         }
@@ -56,29 +63,55 @@ impl<'a> Numbering<'a> {
     /// An equal instruction that read the same `version` of memory. If there is none, `inst` is noted for later.
     ///
     /// One whose operands have not been resolved in place may be missed.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(&mut self, module: &Module, inst: Value, version: Version, scope: Scope) -> Option<Value> {
-        let hash = hash(module, inst, version);
-        let is_same =
-            |known: &Known| known.hash == hash && known.version == version && are_equal(module, known.value, inst);
-        match self.table.entry(hash.widen(), is_same, |known| known.hash.widen()) {
-            Entry::Vacant(vacant) => _ = vacant.insert(Known { hash, value: inst, version }),
-            Entry::Occupied(mut occupied) => {
-                let earlier = occupied.get().value;
-                let (home, here) = (self.homes[earlier]?, self.homes[inst]?);
-                let encloses = || self.cfg.construct(home).is_none_or(|header| self.cfg.contains(module, header, here));
-                let is_usable = home == here
-                    || (scope != Scope::Block
-                        && self.cfg.dominates(home, here)
-                        && (scope == Scope::Dominating || encloses()));
-                if is_usable {
-                    return Some(earlier);
-                }
-                occupied.get_mut().value = inst;
-            }
+        self.records[inst].version = version;
+        // Constants that folding has made are newer than the records.
+        let newest =
+            module.stored_operands(inst).iter().copied().max().filter(|value| value.rank() <= self.records.len());
+        if let Some(newest) = newest
+            && self.records[newest].first_user.is_none()
+        {
+            self.records[newest].first_user = Some(inst);
+            return None;
         }
+        self.compare_with_users(module, inst, newest, scope)
+    }
+
+    #[inline(never)]
+    fn compare_with_users(
+        &mut self,
+        module: &Module,
+        inst: Value,
+        newest: Option<Value>,
+        scope: Scope,
+    ) -> Option<Value> {
+        let Record { home: here, version, .. } = self.records[inst];
+        let records = &self.records;
+        let is_same = |known: Value| are_equal(module, known, inst) && records[known].version == version;
+        let is_usable = |known: Value| Some(can_reuse(module, self.cfg, scope, records[known].home?, here?));
+        if let Some(newest) = newest
+            && let Some(first) = records[newest].first_user.filter(|&first| is_same(first))
+        {
+            if is_usable(first)? {
+                return Some(first);
+            }
+            self.records[newest].first_user = Some(inst);
+            return None;
+        }
+        let hash = hash(module, inst, version);
+        let is_same = |&(other, known): &_| other == hash && is_same(known);
+        match self.later_users.entry(hash.widen(), is_same, |entry| entry.0.widen()) {
+            Entry::Occupied(known) if is_usable(known.get().1)? => return Some(known.get().1),
+            entry => entry.insert((hash, inst)),
+        };
         None
     }
+}
+
+fn can_reuse(module: &Module, cfg: &Cfg, scope: Scope, home: Block, here: Block) -> bool {
+    let encloses = || cfg.construct(home).is_none_or(|header| cfg.contains(module, header, here));
+    home == here || (scope != Scope::Block && cfg.dominates(home, here) && (scope == Scope::Dominating || encloses()))
 }
 
 #[inline]
@@ -92,6 +125,7 @@ fn hash(module: &Module, inst: Value, version: Version) -> ShortHash {
     })
 }
 
+#[inline(always)]
 fn are_equal(module: &Module, a: Value, b: Value) -> bool {
     let key = |inst: Value| (module[inst].op, module[inst].ty, module[inst].decorations);
     key(a) == key(b)
