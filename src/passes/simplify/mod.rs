@@ -4,6 +4,7 @@
 //! carries a constant through any length of straight-line code, branches and phis.
 
 mod branches;
+mod early_reads;
 mod memory;
 mod numbering;
 mod phis;
@@ -46,6 +47,7 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
             module.has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
         }
     }
+    sweep.numbering.finish(module);
     sweep.changed || module.has_late_replacements || module.cfg_is_stale
 }
 

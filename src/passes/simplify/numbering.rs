@@ -7,8 +7,8 @@
 //! again, so it is simply overwritten when it is found.
 
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 
+use super::early_reads::EarlyReads;
 use super::memory::Version;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Module, Value};
@@ -39,12 +39,19 @@ pub(super) struct Numbering<'a> {
     records: IdMap<Value, Record>,
     /// The instructions whose newest operand has another first user.
     later_users: HashTable<(ShortHash, Value)>,
+    early_reads: EarlyReads,
 }
 
 impl<'a> Numbering<'a> {
     pub fn new(module: &Module, cfg: &'a Cfg) -> Self {
         let insts: usize = cfg.blocks().iter().map(|&block| module[block].body.len()).sum();
-        Self { cfg, records: IdMap::new(module.value_count()), later_users: HashTable::with_capacity(insts / 3) }
+        let (records, later_users) = (IdMap::new(module.value_count()), HashTable::with_capacity(insts / 3));
+        Self { cfg, records, later_users, early_reads: EarlyReads::default() }
+    }
+
+    /// Moves the instructions that were reused from a block that did not dominate.
+    pub fn finish(self, module: &mut Module) {
+        self.early_reads.apply(module);
     }
 
     #[inline]
@@ -86,25 +93,32 @@ impl<'a> Numbering<'a> {
         newest: Option<Value>,
         scope: Scope,
     ) -> Option<Value> {
-        let Record { home: here, version, .. } = self.records[inst];
-        let records = &self.records;
+        let Self { cfg, records, later_users, early_reads } = self;
+        let Record { home: here, version, .. } = records[inst];
         let is_same = |known: Value| are_equal(module, known, inst) && records[known].version == version;
-        let is_usable = |known: Value| Some(can_reuse(module, self.cfg, scope, records[known].home?, here?));
-        if let Some(newest) = newest
-            && let Some(first) = records[newest].first_user.filter(|&first| is_same(first))
+        let (earlier, slot) = match newest.and_then(|newest| records[newest].first_user).filter(|&first| is_same(first))
         {
-            if is_usable(first)? {
-                return Some(first);
+            Some(first) => (first, None),
+            None => {
+                let hash = hash(module, inst, version);
+                let is_same = |&(other, known): &_| other == hash && is_same(known);
+                let entry = later_users.entry(hash.widen(), is_same, |entry| entry.0.widen());
+                let (_, slot) = entry.or_insert((hash, inst)).into_mut();
+                (Some(*slot).filter(|&known| known != inst)?, Some(slot))
             }
-            self.records[newest].first_user = Some(inst);
-            return None;
-        }
-        let hash = hash(module, inst, version);
-        let is_same = |&(other, known): &_| other == hash && is_same(known);
-        match self.later_users.entry(hash.widen(), is_same, |entry| entry.0.widen()) {
-            Entry::Occupied(known) if is_usable(known.get().1)? => return Some(known.get().1),
-            entry => entry.insert((hash, inst)),
         };
+        let (home, here) = (records[earlier].home?, here?);
+        if can_reuse(module, cfg, scope, home, here) {
+            return Some(earlier);
+        }
+        if let Some(top) = early_reads.raise(module, cfg, earlier, home, here) {
+            records[earlier].home = Some(top);
+            return Some(earlier);
+        }
+        match slot {
+            Some(slot) => *slot = inst,
+            None => records[newest?].first_user = Some(inst),
+        }
         None
     }
 }
