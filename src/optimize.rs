@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use crate::analysis::Cfg;
-use crate::binary::instructions;
 use crate::blame::verified;
 use crate::compare::{Reason, Report, Verdict};
 use crate::error::LoadError;
@@ -54,17 +53,7 @@ pub struct Trace {
 /// A module that may be valid but cannot be decoded comes back unchanged, with a [warning](Optimized::warning).
 pub fn optimize(words: &[u32], options: &Options) -> Result<Optimized, Error> {
     options.passes.check()?;
-    let words = spv::native_words(words)?;
-    let optimized = optimize_native(&words, options)?;
-    if options.optimize_size && instructions(&optimized.words).any(|inst| inst.op == spv::Op::FunctionCall) {
-        // How much inlined copies have in common shows only once they are inlined.
-        let inlined = optimize_native(&words, &Options { optimize_size: false, ..options.clone() });
-        return Ok(inlined.ok().filter(|inlined| inlined.words.len() < optimized.words.len()).unwrap_or(optimized));
-    }
-    Ok(optimized)
-}
-
-fn optimize_native(words: &[u32], options: &Options) -> Result<Optimized, Error> {
+    let words = &*spv::native_words(words)?;
     let (mut module, cfg) = match lift::lift(words) {
         Err(LoadError::Unsupported(why)) => return unchanged(words, why, options, &options.specialization),
         lifted => lifted?,

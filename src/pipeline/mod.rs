@@ -1,6 +1,7 @@
 //! The order in which passes run.
 
 mod runner;
+mod size;
 mod targets;
 
 pub(crate) use runner::Pipeline;
@@ -19,9 +20,8 @@ impl Pipeline<'_> {
         self.run(&inline::PASS);
         self.run(&dead_functions::PASS);
         self.clean_up();
-        // Only now is it known how small the functions that were kept really are.
-        if self.context.options.optimize_size && self.run(&inline::PASS) {
-            self.clean_up();
+        if self.context.options.optimize_size {
+            self.inline_if_smaller();
         }
         self.lower_for_target()?;
         self.finish();

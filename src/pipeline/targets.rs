@@ -2,9 +2,8 @@
 
 use super::Pipeline;
 use crate::passes::nir::{multiview, prefetch, shuffles};
-use crate::passes::{Context, dead_functions, inline};
-use crate::remarks::Remarks;
-use crate::{Error, Gpu, MultiviewObstacle, Options};
+use crate::passes::{dead_functions, inline};
+use crate::{Error, Gpu, MultiviewObstacle};
 
 impl Pipeline<'_> {
     /// The rewrites that come between the two clean-ups.
@@ -55,13 +54,5 @@ impl Pipeline<'_> {
         self.clean_up();
         self.step(name, |module, cfg, context| plan.check(module, cfg, &mut context.remarks))?;
         self.step(name, |module, cfg, context| plan.lower(module, cfg, &mut context.remarks))
-    }
-
-    fn inline_at_any_size(&mut self) {
-        let options = Options { optimize_size: false, ..self.context.options.clone() };
-        self.step(inline::PASS.name, |module, cfg, context| {
-            (inline::PASS.run)(module, cfg, &mut Context { options: &options, remarks: Remarks::default(), ..*context })
-        });
-        self.run(&dead_functions::PASS);
     }
 }

@@ -25,13 +25,22 @@ pub(crate) const PASS: Pass =
 /// Gives a variable of its own to each web that has no getter, so that `dce` can judge it by itself.
 fn separate(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
     let mut changed = false;
-    for (func, queries, webs) in analyse(module, cfg, &mut Remarks::default()) {
+    // With one Initialize, a query is one web, and `dce` has judged that.
+    let is_restarted = |queries: &Queries| {
+        let starts =
+            |query: Query| queries.variables[query].steps.iter().filter(|&&step| queries.steps[step].is_start).count();
+        queries.variables.ids().any(|query| starts(query) > 1)
+    };
+    for (func, queries, webs) in analyse(module, cfg, &mut Remarks::default(), is_restarted) {
         let mut is_read = IdSet::new(queries.steps.len());
         for step in queries.steps.ids().filter(|&step| queries.steps[step].is_getter(module)) {
             is_read.insert(webs.web(step));
         }
         let mut variables: IdMap<Step, Option<Value>> = IdMap::new(queries.steps.len());
-        for web in webs.all().filter(|&web| !is_read.contains(web)) {
+        // One that is all of its variable is needed for a branch on its Proceed.
+        let shares_variable =
+            |web: Step| queries.variables[queries.steps[web].query].steps.iter().any(|&step| webs.web(step) != web);
+        for web in webs.all().filter(|&web| !is_read.contains(web) && shares_variable(web)) {
             variables[web] = Some(module.local_variable_like(func, queries.variables[queries.steps[web].query].value));
         }
         changed |= queries.rename(module, |step| variables[webs.web(step)]);
@@ -41,7 +50,7 @@ fn separate(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
 
 fn merge(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     let mut changed = false;
-    for (func, queries, webs) in analyse(module, cfg, &mut context.remarks) {
+    for (func, queries, webs) in analyse(module, cfg, &mut context.remarks, |_| true) {
         let colours = webs.colour();
         let mut slots: Vec<Value> = Vec::new();
         let mut is_taken: IdSet<Query> = IdSet::new(queries.variables.len());
@@ -67,11 +76,16 @@ fn merge(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     changed
 }
 
-/// The queries and webs of each function that has any.
-fn analyse(module: &Module, cfg: &Cfg, remarks: &mut Remarks) -> Vec<(Func, Queries, Webs)> {
+/// The queries and webs of each function whose queries are `wanted`.
+fn analyse(
+    module: &Module,
+    cfg: &Cfg,
+    remarks: &mut Remarks,
+    wanted: impl Fn(&Queries) -> bool,
+) -> Vec<(Func, Queries, Webs)> {
     let mut scratch = None;
     let with_webs = |(func, blocks)| {
-        let queries = Queries::find(module, func, blocks, remarks)?;
+        let queries = Queries::find(module, func, blocks, remarks).filter(&wanted)?;
         let webs = scratch.get_or_insert_with(|| webs::Finder::new(module, cfg)).find(&queries);
         if webs.is_none() {
             let why = "the queries of this function stay as they are, as too many are live at once to be compared";

@@ -1,8 +1,7 @@
 //! Which instructions may sink, and whether that saves registers.
 
-use spirv::StorageClass;
-
 use crate::analysis::memory::{self, Region};
+use crate::analysis::speculation::{has_fixed_address, is_always_at_hand};
 use crate::ir::{Block, Effect, Merge, Module, Op, Shape, Type, Value};
 
 /// The most operands of an instruction that is weighed, which is more than any sample has.
@@ -54,7 +53,7 @@ pub(super) fn classify(module: &Module, inst: Value) -> Option<Mobility> {
         (Effect::Guarded, _) => mobility(false, module.operands(inst).any(|value| module.numeric_of(value).is_none())),
         (Effect::Load | Effect::ImageRead, _) => {
             let access = Some(memory::access(module, inst)).filter(|access| access.is_plain)?;
-            let is_loop_bound = !is_always_at_hand(module, inst);
+            let is_loop_bound = !is_free_load(module, inst);
             Some(Mobility { is_free: is_handle, is_loop_bound, reads: Some(access.region) })
         }
         _ => None,
@@ -68,7 +67,7 @@ pub(super) fn frees_registers(module: &Module, inst: Value, is_live_anyway: impl
     let source = if is_load { module.operand(inst, 0) } else { inst };
     let is_repeat = |index, value| module.operands(source).take(index).any(|earlier| earlier == value);
     let is_free = |value| {
-        module.op(value).effect() == Effect::Declaration || is_always_at_hand(module, value) || is_live_anyway(value)
+        module.op(value).effect() == Effect::Declaration || is_free_load(module, value) || is_live_anyway(value)
     };
     let inputs = module.operands(source).enumerate().filter(|_| !is_load || module.op(source).is_access_chain());
     let kept = inputs.filter(|&(index, value)| !is_free(value) && !is_repeat(index, value));
@@ -93,17 +92,7 @@ fn bits(module: &Module, ty: Type) -> Option<usize> {
     Some(columns * (usize::from(numeric.scalar.width) * usize::from(numeric.lanes)).next_multiple_of(REGISTER_BITS))
 }
 
-fn has_fixed_address(module: &Module, pointer: Value) -> bool {
-    let is_declared = |value| module.op(value).effect() == Effect::Declaration;
-    module.op(pointer) == Op::Variable
-        || (module.op(pointer).is_access_chain() && module.operands(pointer).all(is_declared))
-}
-
-/// Whether a value is a load of a push constant or an input, which a GPU has without waiting for memory.
-fn is_always_at_hand(module: &Module, value: Value) -> bool {
-    module.op(value) == Op::Load && {
-        let pointer = module.operand(value, 0);
-        matches!(module.storage_class(pointer), Some(StorageClass::PushConstant | StorageClass::Input))
-            && has_fixed_address(module, pointer)
-    }
+/// Whether a value is a load that a GPU has without waiting for memory.
+fn is_free_load(module: &Module, value: Value) -> bool {
+    module.op(value) == Op::Load && is_always_at_hand(module, module.operand(value, 0))
 }

@@ -3,17 +3,13 @@
 //! A variable that only ever holds one constant gets it as its initializer, and is shared by all that hold the same.
 //! One that is filled once from memory that cannot change is read from that memory instead.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::StorageClass;
 
-use super::{Context, Pass};
 use crate::analysis::memory::{self, Region};
 use crate::analysis::{Cfg, Homes};
 use crate::ir::{Block, Func, Module, Op, Operands, Shape, Traits, Value};
-use crate::util::{Changed, IdSet};
-
-pub(crate) const PASS: Pass =
-    Pass { name: "array-copies", summary: "reads tables where they are, not from local copies", run };
+use crate::util::Changed;
 
 /// How many extracts and logical copies may stand between a load and the store of the copy.
 const MAX_COPY_STEPS: usize = 8;
@@ -29,50 +25,41 @@ struct Uses {
     has_other_uses: bool,
 }
 
-fn run(module: &mut Module, cfg: &Cfg, _: &mut Context) -> Changed {
-    let mut dead_stores = IdSet::new(0);
-    let (mut homes, mut changed) = (None, false);
-    for (func, blocks) in cfg.functions() {
-        let Some(uses) = find_uses(module, func, blocks) else { continue };
-        let mut tables = FxHashMap::default();
-        for variable in module[func].variables.clone() {
-            let Some(uses) = uses.get(&variable).filter(|uses| !uses.has_other_uses) else { continue };
-            if let Some(table) = only_constant(module, variable, uses) {
-                let first =
-                    *tables.entry((table, module.ty(variable), module[variable].decorations)).or_insert(variable);
-                module.set_initializer(variable, Some(table));
-                module.replace(variable, first);
-                uses.whole_stores.iter().for_each(|&store| _ = dead_stores.insert(store));
-                changed |= first != variable || !uses.whole_stores.is_empty();
-            } else if let Some(source) = copied_from(module, variable, uses) {
-                changed |=
-                    read_in_place(module, cfg, homes.get_or_insert_with(|| Homes::new(module, cfg)), uses, source);
-            }
+/// `stores` are those of the function to its locals. The ones that are no longer needed are added to `needless`.
+pub(super) fn remove_copies(
+    module: &mut Module,
+    cfg: &Cfg,
+    homes: &mut Option<Homes>,
+    (func, blocks): (Func, &[Block]),
+    stores: &[Value],
+    needless: &mut FxHashSet<Value>,
+) -> Changed {
+    let Some(uses) = find_uses(module, func, blocks, stores) else { return false };
+    let (mut tables, mut changed) = (FxHashMap::default(), false);
+    for variable in module[func].variables.clone() {
+        let Some(uses) = uses.get(&variable).filter(|uses| !uses.has_other_uses) else { continue };
+        if let Some(table) = only_constant(module, variable, uses) {
+            let first = *tables.entry((table, module.ty(variable), module[variable].decorations)).or_insert(variable);
+            module.set_initializer(variable, Some(table));
+            module.replace(variable, first);
+            needless.extend(&uses.whole_stores);
+            changed |= first != variable || !uses.whole_stores.is_empty();
+        } else if let Some(source) = copied_from(module, variable, uses) {
+            changed |= read_in_place(module, cfg, homes.get_or_insert_with(|| Homes::new(module, cfg)), uses, source);
         }
-        let mut variables = std::mem::take(&mut module[func].variables);
-        variables.retain(|&variable| !module.is_replaced(variable));
-        module[func].variables = variables;
-    }
-    if changed {
-        cfg.blocks().iter().for_each(|&block| module[block].body.retain(|&inst| !dead_stores.contains(inst)));
     }
     changed
 }
 
-fn find_uses(module: &Module, func: Func, blocks: &[Block]) -> Option<FxHashMap<Value, Uses>> {
-    let variables = Some(&module[func].variables).filter(|variables| !variables.is_empty())?;
+fn find_uses(module: &Module, func: Func, blocks: &[Block], stores: &[Value]) -> Option<FxHashMap<Value, Uses>> {
     let is_table = |&variable: &Value| module.pointee(variable).is_some_and(|ty| module.is_plain_data(ty));
-    let mut all: FxHashMap<Value, Uses> =
-        variables.iter().copied().filter(is_table).map(|v| (v, Uses::default())).collect();
-    // The stores alone rule out most variables, and most functions are then spared a look at every operand.
-    for &block in blocks {
-        for &store in module[block].body.iter().filter(|&&inst| module.op(inst) == Op::Store) {
-            let pointer = module.operand(store, 0);
-            match all.get_mut(&pointer) {
-                Some(uses) => uses.whole_stores.push(store),
-                None if module.op(pointer).is_access_chain() => _ = all.remove(&module.operand(pointer, 0)),
-                None => {}
-            }
+    let tables = module[func].variables.iter().copied().filter(is_table);
+    let mut all: FxHashMap<Value, Uses> = tables.map(|variable| (variable, Uses::default())).collect();
+    for &store in stores {
+        let pointer = module.operand(store, 0);
+        match all.get_mut(&pointer) {
+            Some(uses) => uses.whole_stores.push(store),
+            None => _ = all.remove(&memory::root(module, pointer)),
         }
     }
     all.retain(|&variable, uses| {
