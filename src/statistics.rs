@@ -79,8 +79,7 @@ fn peak_live_values(module: &Module, cfg: &Cfg) -> usize {
     let mut note_use = |value: Value, block: Block, time: usize| {
         let Some(home) = homes.of(value).filter(|_| module.is_plain_data(module.ty(value))) else { return };
         // A value from outside a loop is needed again on the next trip.
-        let loops = std::iter::successors(cfg.innermost_loop(block), |&header| cfg.outer_loop(header));
-        let outermost = loops.take_while(|&header| cfg.position(header) > cfg.position(home)).last();
+        let outermost = cfg.outermost_loop_after(block, home);
         let loop_end = outermost.and_then(|header| cfg.construct_blocks(module, header).last());
         deaths[value] = deaths[value].max(loop_end.map_or(time, |&last| block_ends[last]));
     };

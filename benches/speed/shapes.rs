@@ -52,6 +52,15 @@ pub const SHAPES: &[Shape] = &[
         "void main() { uvec4 v = uvec4(src[0]); <<v[# & 3] = v[@ & 3] * 3;>> dst[v.x] = v.y + v.z + v.w; }",
     ),
     compute("tables", "void main() { <<const uint t#[3] = uint[](#, 5, 7); dst[#] = t#[src[#] % 3];>> }"),
+    compute(
+        "array arguments",
+        "void f0(inout uint p[4]) { p[src[0] & 3]++; } <<void f#(inout uint p[4]) { f@(p); p[src[#] & 3] += #; }>>
+            void main() { uint a[4] = uint[](1, 2, 3, 4); f$(a); <<f0(a);>> dst[0] = a[src[1] & 3]; }",
+    ),
+    compute(
+        "push constants",
+        "layout(push_constant) uniform Push { uint k; }; void main() { <<if (src[#] > 1) dst[#] = k * #;>> }",
+    ),
     compute("far sinking", "void main() { uint x = src[0]; <<uint v# = x * #;>> <<if (src[#] > x) dst[#] = v#;>> }"),
     compute(
         "live queries",

@@ -1,6 +1,24 @@
-//! Where a component of a vector comes from.
+//! The components of vectors and the members of composites: sets of them, and where one comes from.
 
 use crate::ir::{Module, Op, Value};
+
+/// A set of the members of a composite. The last bit stands for all those that have no bit of their own.
+pub type Members = u16;
+
+/// Every member.
+pub const ALL: Members = Members::MAX;
+
+/// The set that holds one member.
+#[inline]
+pub fn member(index: u32) -> Members {
+    1 << index.min(Members::BITS - 1)
+}
+
+/// Whether a member can be taken out of a set by itself.
+#[inline]
+pub fn has_own_bit(index: u32) -> bool {
+    index < Members::BITS - 1
+}
 
 /// How many instructions a component is followed through. Folding leaves far shorter chains.
 const MAX_ROUTING_STEPS: usize = 16;
@@ -9,7 +27,7 @@ const MAX_ROUTING_STEPS: usize = 16;
 ///
 /// Gives the value that holds it first, with its index there; `None` if a shuffle leaves it undefined.
 pub fn origin(module: &Module, mut value: Value, mut index: u32) -> Option<(Value, u32)> {
-    let width = |value| module.numeric_of(value).map_or(0, |numeric| u32::from(numeric.lanes));
+    let width = |value| module.lane_count(value);
     for _ in 0..MAX_ROUTING_STEPS {
         (value, index) = match module.op(value) {
             Op::CopyObject => (module.operand(value, 0), index),

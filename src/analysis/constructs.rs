@@ -90,6 +90,13 @@ impl Cfg {
         self.nesting[block].scope.innermost_loop
     }
 
+    /// The header of the outermost loop around `block` that starts after `start`: one that repeats the first, but not
+    /// the second.
+    pub fn outermost_loop_after(&self, block: Block, start: Block) -> Option<Block> {
+        let loops = std::iter::successors(self.innermost_loop(block), |&header| self.outer_loop(header));
+        loops.take_while(|&header| self.position(header) > self.position(start)).last()
+    }
+
     /// The header of the innermost loop or switch around a block, not counting one that it heads.
     #[inline]
     pub fn breakable(&self, block: Block) -> Option<Block> {

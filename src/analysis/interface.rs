@@ -13,6 +13,12 @@ pub fn built_in(module: &Module, value: Value) -> Option<BuiltIn> {
     BuiltIn::from_u32(is_built_in.then(|| module.decoration_number(value, Decoration::BuiltIn))??)
 }
 
+/// The constant that is the built-in `WorkgroupSize`, which overrules the execution modes.
+pub fn workgroup_size_constant(module: &Module) -> Option<Value> {
+    let mut roots = module.roots.iter().map(|&root| module.resolve(root));
+    roots.rfind(|&root| !module.op(root).is_variable() && built_in(module, root) == Some(BuiltIn::WorkgroupSize))
+}
+
 /// How many Locations a type takes; `None` if a specialization constant decides, or if it is absurdly many.
 pub fn location_count(module: &Module, ty: Type) -> Option<u32> {
     let (mut pending, mut total) = (vec![(ty, 1u32)], 0u32);

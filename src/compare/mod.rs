@@ -34,6 +34,7 @@ use std::collections::VecDeque;
 use crate::Error;
 use crate::error::LoadError;
 use crate::ir::{Block, EntryPoint};
+use crate::lift::lift;
 use crate::spv::{decode_text, native_words};
 use crate::util::IdSet;
 use layout::MAX_CELLS;
@@ -97,7 +98,7 @@ pub fn compare(first: &[u32], second: &[u32], settings: &Settings) -> Result<Rep
 }
 
 fn load(words: &[u32]) -> Result<Result<Program, Reason>, Error> {
-    match crate::lift::lift(&native_words(words)?) {
+    match lift(&native_words(words)?) {
         Ok((module, cfg)) => Ok(Ok(Program::new(module, cfg))),
         Err(LoadError::Unsupported(why)) => Ok(Err(Reason::Unsupported(why))),
         Err(LoadError::Rejected(error)) => Err(error),
@@ -201,8 +202,7 @@ impl<'a> Comparison<'a> {
     fn count_run(&mut self, traces: &[Trace; 2]) {
         self.runs += 1;
         for ((program, trace), reached) in self.programs.iter().zip(traces).zip(&mut self.reached) {
-            let blocks = program.blocks.iter().filter(|&&block| trace.blocks.contains(block));
-            blocks.for_each(|&block| _ = reached.insert(block));
+            reached.extend(program.blocks.iter().copied().filter(|&block| trace.blocks.contains(block)));
         }
     }
 }

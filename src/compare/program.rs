@@ -1,10 +1,10 @@
 //! A lifted module, and the facts about it that no seed changes.
 
 use rustc_hash::FxHashMap;
-use spirv::{BuiltIn, Decoration, StorageClass};
+use spirv::{BuiltIn, StorageClass};
 
 use super::world::{Place, aliasable_buffers};
-use crate::analysis::{CallGraph, Cfg};
+use crate::analysis::{CallGraph, Cfg, interface};
 use crate::ir::{Block, Effect, Module, Op, Value};
 use crate::util::{Id, IdSet};
 
@@ -37,8 +37,7 @@ bitflags::bitflags! {
 
 impl Program {
     pub fn new(module: Module, cfg: Cfg) -> Self {
-        let mut is_called = IdSet::new(module.function_count());
-        CallGraph::new(&module, &cfg).callees_first().iter().for_each(|&func| _ = is_called.insert(func));
+        let is_called: IdSet<_> = CallGraph::new(&module, &cfg).callees_first().iter().copied().collect();
         let (mut blocks, mut cases) = (Vec::new(), IdSet::new(module.block_count()));
         let mut is_reached = IdSet::new(module.block_count());
         for (_, of_function) in cfg.functions().filter(|&(func, _)| is_called.contains(func)) {
@@ -46,10 +45,10 @@ impl Program {
             for &block in of_function {
                 if is_reached.contains(block) {
                     blocks.push(block);
-                    module[block].succs.iter().for_each(|&succ| _ = is_reached.insert(succ));
+                    is_reached.extend(module[block].succs.iter().copied());
                 }
                 if module.ending(block) == Op::Switch {
-                    module[block].succs.iter().for_each(|&case| _ = cases.insert(case));
+                    cases.extend(module[block].succs.iter().copied());
                 }
             }
         }
@@ -94,9 +93,8 @@ pub const AMD_BALLOT_SET: &str = "SPV_AMD_shader_ballot";
 
 fn describes_subgroup(module: &Module, variable: Value) -> bool {
     use BuiltIn::*;
-    let built_in = module.decoration_number(variable, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
     let masks = [SubgroupEqMask, SubgroupGeMask, SubgroupGtMask, SubgroupLeMask, SubgroupLtMask];
-    built_in.is_some_and(|built_in| {
+    interface::built_in(module, variable).is_some_and(|built_in| {
         matches!(built_in, SubgroupSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId)
             || masks.contains(&built_in)
     })

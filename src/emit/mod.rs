@@ -10,6 +10,7 @@ mod preamble;
 
 use crate::analysis::Cfg;
 use crate::ir::{Decorations, Module, Op, Value};
+use crate::spv::MAX_INSTRUCTION_WORDS;
 use crate::util::IdMap;
 
 /// Writes a module. `cfg` must cover its live functions.
@@ -54,14 +55,14 @@ impl Section {
     #[inline]
     fn close(&mut self, start: usize) {
         let len = self.0.len() - start;
-        debug_assert!(len <= crate::spv::MAX_INSTRUCTION_WORDS);
+        debug_assert!(len <= MAX_INSTRUCTION_WORDS);
         self.0[start] |= (len as u32) << 16;
     }
 
     /// Writes a whole instruction, from a few words and then any number more.
     #[inline]
     fn write<const N: usize>(&mut self, op: Op, first: [u32; N], rest: &[u32]) {
-        debug_assert!(1 + N + rest.len() <= crate::spv::MAX_INSTRUCTION_WORDS);
+        debug_assert!(1 + N + rest.len() <= MAX_INSTRUCTION_WORDS);
         self.push(u32::from(op.opcode()) | ((1 + N + rest.len()) as u32) << 16);
         self.0.extend_from_slice(&first);
         rest.iter().for_each(|&word| self.push(word));

@@ -30,7 +30,7 @@ impl Source {
 }
 
 pub(super) fn rebuild(module: &mut Module, inst: Value) -> Option<Folded> {
-    let count = width(module, inst) as usize;
+    let count = module.lane_count(inst) as usize;
     if is_at_its_simplest(module, inst, count) {
         return None;
     }
@@ -70,15 +70,10 @@ fn is_at_its_simplest(module: &Module, inst: Value, count: usize) -> bool {
             module.operand_count(inst) > 1 && module.op(first) != Op::Constant && module.operands(inst).all(is_computed)
         }
         Op::VectorShuffle => {
-            first == module.operand(inst, 1) && count < width(module, first) as usize && is_computed(first)
+            first == module.operand(inst, 1) && count < module.lane_count(first) as usize && is_computed(first)
         }
         _ => false,
     }
-}
-
-/// The number of components of a scalar or short vector; zero for anything else.
-fn width(module: &Module, value: Value) -> u32 {
-    module.numeric_of(value).map_or(0, |numeric| numeric.lanes.into())
 }
 
 fn trace(module: &Module, mut vector: Value, mut lane: u32, depth: usize) -> Source {
@@ -91,21 +86,21 @@ fn trace(module: &Module, mut vector: Value, mut lane: u32, depth: usize) -> Sou
                 return trace_scalar(module, module.operand(vector, 0));
             }
             Op::CompositeInsert => vector = module.operand(vector, 1),
-            Op::VectorShuffle if module.operands(vector).take(2).all(|input| width(module, input) > 0) => {
+            Op::VectorShuffle if module.operands(vector).take(2).all(|input| module.lane_count(input) > 0) => {
                 let [first, second] = module.args(vector);
                 (vector, lane) = match module.literal_operand(vector, 2 + lane as usize) {
                     u32::MAX => return Source::default(),
-                    picked if picked < width(module, first) => (first, picked),
-                    picked => (second, picked - width(module, first)),
+                    picked if picked < module.lane_count(first) => (first, picked),
+                    picked => (second, picked - module.lane_count(first)),
                 };
             }
             Op::CompositeConstruct => {
                 for part in module.operands(vector) {
                     vector = part;
-                    let Some(rest) = lane.checked_sub(width(module, part)) else { break };
+                    let Some(rest) = lane.checked_sub(module.lane_count(part)) else { break };
                     lane = rest;
                 }
-                if width(module, vector) == 1 {
+                if module.lane_count(vector) == 1 {
                     return trace_scalar(module, vector);
                 }
             }
@@ -118,7 +113,7 @@ fn trace(module: &Module, mut vector: Value, mut lane: u32, depth: usize) -> Sou
 fn trace_scalar(module: &Module, scalar: Value) -> Source {
     let lane = match module.op(scalar) {
         Op::Undef => return Source::default(),
-        Op::CompositeExtract if width(module, module.operand(scalar, 0)) > 1 => {
+        Op::CompositeExtract if module.lane_count(module.operand(scalar, 0)) > 1 => {
             Some((module.operand(scalar, 0), module.literal_operand(scalar, 1)))
         }
         _ => None,
@@ -158,7 +153,7 @@ fn parts(module: &mut Module, ty: Type, mut sources: &[Source], allow_extracts: 
     let mut operands = Operands::new();
     while let Some(first) = sources.first() {
         let is_whole = |&(vector, _): &(Value, u32)| {
-            let run = sources.get(..width(module, vector) as usize);
+            let run = sources.get(..module.lane_count(vector) as usize);
             run.is_some_and(|run| (0..).zip(run).all(|(lane, source)| source.is_lane(vector, lane)))
         };
         let part = match first.lane.filter(is_whole) {
@@ -167,7 +162,7 @@ fn parts(module: &mut Module, ty: Type, mut sources: &[Source], allow_extracts: 
             None => first.scalar.filter(|_| allow_extracts || first.lane.is_none())?,
         };
         operands.push(part);
-        sources = &sources[width(module, part) as usize..];
+        sources = &sources[module.lane_count(part) as usize..];
     }
     Some((Op::CompositeConstruct, operands))
 }
@@ -191,14 +186,14 @@ fn as_shuffle(module: &mut Module, ty: Type, sources: &[Source]) -> Plan {
     for (index, source) in sources.iter().enumerate() {
         picks[index] = match (source.lane, source.scalar) {
             (Some((vector, lane)), _) if vector == first => lane,
-            (Some((vector, lane)), _) if Some(vector) == second => width(module, first) + lane,
+            (Some((vector, lane)), _) if Some(vector) == second => module.lane_count(first) + lane,
             (None, None) if second.is_none() && !has_constants => {
                 has_undefined = true;
-                width(module, first)
+                module.lane_count(first)
             }
             (None, Some(scalar)) if second.is_none() && !has_undefined => {
                 (constants[index], has_constants) = (module.constant_int(scalar)?, true);
-                width(module, first) + index as u32
+                module.lane_count(first) + index as u32
             }
             _ => return None,
         };

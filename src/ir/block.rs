@@ -150,6 +150,15 @@ impl Module {
         matches!(self.op(terminator), Op::BranchConditional | Op::Switch).then(|| self.operand(terminator, 0))
     }
 
+    /// The condition that the only edge into a block depends on, with the value that takes that edge.
+    #[inline]
+    pub fn entry_condition(&self, block: Block) -> Option<(Value, bool)> {
+        let [pred] = self[block].preds[..] else { return None };
+        let succs = &self[pred].succs;
+        (self.ending(pred) == Op::BranchConditional && succs[0] != succs[1])
+            .then(|| (self.operand(self[pred].terminator, 0), succs[0] == block))
+    }
+
     /// The target of a block that ends in a plain branch.
     #[inline]
     pub fn jump_target(&self, block: Block) -> Option<Block> {

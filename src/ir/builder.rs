@@ -12,6 +12,16 @@ impl Module {
         value
     }
 
+    /// A scalar condition as a select of this type takes it: before SPIR-V 1.4, once for each component.
+    pub fn select_condition(&mut self, block: Block, condition: Value, ty: Type, loc: Loc) -> Value {
+        let Shape::Vector { count, .. } = self.shape(ty) else { return condition };
+        if self.preamble.is_at_least(4) {
+            return condition;
+        }
+        let splat = Inst::new(Op::CompositeConstruct, self.vector_type(self.ty(condition), count)).at(loc);
+        self.append(block, splat, &Operands::from_elem(condition, count as usize))
+    }
+
     /// Makes a variable. A global one still has to be added to the roots and interfaces that need it.
     pub fn variable(&mut self, class: StorageClass, pointee: Type, initializer: Option<Value>) -> Value {
         let ty = self.pointer_type(class, pointee);

@@ -11,6 +11,9 @@ use crate::util::{IdMap, id_type};
 /// The name of the source-level debug instruction set, up to its version. Each version only adds to the one before.
 pub const DEBUG_INFO_SET: &str = "NonSemantic.Shader.DebugInfo.";
 
+/// How the name of every set starts whose instructions can be removed.
+pub const NON_SEMANTIC_SETS: &str = "NonSemantic.";
+
 id_type! {
     /// A handle to a [`Location`].
     Loc
@@ -84,9 +87,15 @@ impl DebugInfo {
 impl Module {
     /// Whether a value is this instruction of the debug set. Its own operands then start at index 2.
     pub fn is_debug_record(&self, value: Value, op: DebugOp) -> bool {
-        matches!(self.op(value), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+        self.op(value).is_extended()
             && self.literal_operand(value, 1) == op as u32
             && self.debug.set == Some(self.operand(value, 0))
+    }
+
+    /// Whether a value is an instruction of any non-semantic set.
+    pub fn is_non_semantic(&self, value: Value) -> bool {
+        self.op(value).is_extended()
+            && self.text(self.operand(value, 0)).is_some_and(|set| set.starts_with(NON_SEMANTIC_SETS))
     }
 
     /// Adds a module-level instruction of the debug set.

@@ -20,7 +20,7 @@ mod types;
 
 pub use block::{Block, BlockData, Merge};
 pub use constants::Lanes;
-pub use debug::{DEBUG_INFO_SET, DebugOp, Loc, Location, SourceRecord};
+pub use debug::{DEBUG_INFO_SET, DebugOp, Loc, Location, NON_SEMANTIC_SETS, SourceRecord};
 pub use decorations::{Decoration, Decorations, Traits};
 pub use function::{Func, Function};
 pub use inst::{Inst, Operands, Value};

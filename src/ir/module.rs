@@ -26,8 +26,6 @@ pub struct Module {
     pub debug: DebugInfo,
     /// Whether a Private variable has ever been made, which spares most modules a search for them.
     pub has_private_variables: bool,
-    /// Whether the last `simplify` replaced a value after it had passed its users, which may then fold further.
-    pub has_late_replacements: bool,
     /// Set by every edit of the control-flow graph, and cleared by `edit::prune`.
     pub(crate) cfg_is_stale: bool,
     pub(super) values: IdMap<Value, Definition>,
@@ -63,7 +61,6 @@ impl Module {
             live_functions: Vec::new(),
             debug: DebugInfo::default(),
             has_private_variables: false,
-            has_late_replacements: false,
             cfg_is_stale: true,
             values: IdMap::default(),
             pool: Vec::with_capacity(words),

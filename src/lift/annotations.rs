@@ -46,10 +46,6 @@ impl<'a> Annotations<'a> {
     }
 }
 
-fn is_variable(op: Op) -> bool {
-    matches!(op, Op::Variable | Op::UntypedVariableKHR)
-}
-
 impl<'a> Lifter<'a> {
     pub(super) fn annotation(&mut self, parsed: &Parsed<'a>) -> Lifted {
         let raw = parsed.raw;
@@ -132,8 +128,8 @@ impl<'a> Lifter<'a> {
                 for param in &mut decoration.params {
                     let value = self.value_named(&raw, *param)?;
                     // Types and constants are written after the ids in their decorations, so those must make no cycle.
-                    if !is_variable(target)
-                        && (is_variable(self.module.op(value)) || self.module.op(value) == Op::Pending)
+                    if !target.is_variable()
+                        && (self.module.op(value).is_variable() || self.module.op(value) == Op::Pending)
                     {
                         return Err(raw.invalid("it needs a constant that is declared before its target"));
                     }

@@ -33,7 +33,7 @@ impl Lifter<'_> {
             let fits = match user.op {
                 Op::EntryPoint if is_first => self.can_be_entry_point(value),
                 Op::ExecutionMode | Op::ExecutionModeId if is_first => entries.contains(&value),
-                Op::EntryPoint => is_global && matches!(op, Op::Variable | Op::UntypedVariableKHR),
+                Op::EntryPoint => is_global && op.is_variable(),
                 Op::Source => op == Op::String,
                 Op::ExtInst | Op::ExtInstWithForwardRefsKHR => is_global || records.contains(&value),
                 _ => is_global && module.initializer(value).is_none(),

@@ -105,7 +105,7 @@ impl<'a> Lifter<'a> {
                     has_merge = self.module[block].merge != Merge::None;
                 }
                 Effect::Phi => self.phi(body, block, &parsed)?,
-                _ if matches!(raw.op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR) => {
+                _ if raw.op.is_extended() => {
                     body.insts.extend(self.extended_inst(&parsed)?);
                 }
                 _ => {

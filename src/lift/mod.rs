@@ -13,6 +13,7 @@ mod ids;
 mod preamble;
 
 use crate::analysis::{CallGraph, Cfg};
+use crate::edit::prune;
 use crate::error::{Error, LoadError};
 use crate::ir::{Inst, Module, Op, Preamble, Type, Value};
 use crate::limits::MAX_CONSTRUCT_DEPTH;
@@ -92,7 +93,7 @@ impl<'a> Lifter<'a> {
     fn finish(mut self, reader: &Reader) -> Lifted<(Module, Cfg)> {
         self.check_complete(reader)?;
         let functions: Vec<_> = self.module.all_functions().collect();
-        crate::edit::prune(&mut self.module, &functions);
+        prune(&mut self.module, &functions);
         let cfg = Cfg::new(&self.module, &functions);
         verify(&self.module, &cfg).map_err(|fault| self.explain(fault))?;
         if (self.has_calls || functions.len() > 1)

@@ -4,7 +4,9 @@ use spirv::{Capability, ExecutionModel, StorageClass};
 
 use super::{Lifted, Lifter, Parsed, newer_than_grammar, too_few_operands};
 use crate::error::{Error, LoadError};
-use crate::ir::{DEBUG_INFO_SET, Effect, EntryPoint, ExecutionMode, GLSL_SET, Op, SourceRecord, Value};
+use crate::ir::{
+    DEBUG_INFO_SET, Effect, EntryPoint, ExecutionMode, GLSL_SET, NON_SEMANTIC_SETS, Op, SourceRecord, Value,
+};
 use crate::limits::MAX_IMPORTS;
 use crate::spv::{RawInst, decode_text, split_text};
 
@@ -103,7 +105,7 @@ impl<'a> Lifter<'a> {
 
     fn import(&mut self, parsed: &Parsed, name: &str) -> Lifted {
         // Sets that may have literal operands are left out, since their ids could not be told apart.
-        if name != GLSL_SET && !name.starts_with("NonSemantic.") && !name.starts_with("SPV_AMD_") {
+        if name != GLSL_SET && !name.starts_with(NON_SEMANTIC_SETS) && !name.starts_with("SPV_AMD_") {
             return Err(LoadError::unsupported(format!("the instruction set {name:?} is not supported")));
         }
         self.imports += 1;

@@ -6,8 +6,8 @@ use spirv::SelectionControl;
 use super::{Context, Pass};
 use crate::analysis::Cfg;
 use crate::analysis::speculation::is_speculatable;
-use crate::edit::{jump, set_merge};
-use crate::ir::{Block, Inst, Merge, Module, Op, Operands, Shape, Value};
+use crate::edit::{disconnect, jump, set_merge};
+use crate::ir::{Block, Merge, Module, Op, Operands, Value};
 use crate::util::Changed;
 
 pub(crate) const PASS: Pass = Pass { name: "if-convert", summary: "turns small branches into selects", run };
@@ -79,21 +79,14 @@ impl Diamond {
             module[block].body.clear();
         }
         for phi in std::mem::take(&mut module[self.merge].phis) {
-            let mut condition = condition;
-            if let Shape::Vector { count, .. } = module.shape(module.ty(phi))
-                && !module.preamble.is_at_least(4)
-            {
-                let ty = module.vector_type(module.ty(condition), count);
-                let splat = Operands::from_elem(condition, count as usize);
-                condition = module.append(header, Inst::new(Op::CompositeConstruct, ty).at(loc), &splat);
-            }
+            let condition = module.select_condition(header, condition, module.ty(phi), loc);
             let arms = [module.operand(phi, self.true_edge), module.operand(phi, 1 - self.true_edge)];
             module.rewrite(phi, Op::Select, &[condition, arms[0], arms[1]]);
             module[phi].loc = loc;
             module[header].body.push(phi);
         }
         set_merge(module, header, Merge::None);
-        self.blocks.iter().for_each(|&block| crate::edit::disconnect(module, block));
+        self.blocks.iter().for_each(|&block| disconnect(module, block));
         jump(module, header, self.merge);
     }
 }

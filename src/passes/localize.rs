@@ -7,7 +7,7 @@ use spirv::StorageClass;
 
 use super::{Context, Pass};
 use crate::analysis::{CallGraph, Cfg};
-use crate::ir::{Block, DebugOp, Effect, Func, Inst, Module, Op, Traits, Type, Value};
+use crate::ir::{Block, DebugOp, Effect, Func, Inst, Loc, Module, Op, Traits, Type, Value};
 use crate::util::{Changed, IdMap, IdSet};
 
 pub(crate) const PASS: Pass =
@@ -138,6 +138,6 @@ fn declare_for_debugger(module: &mut Module, record: Value, local: Value, entry:
     let variable =
         module.add_debug_record(DebugOp::DebugLocalVariable, &[name, ty, source, line, column, scope, flags]);
     let expression = module.add_debug_record(DebugOp::DebugExpression, &[]);
-    let loc = module[entry].insts().next().map(|first| module[first].loc).unwrap_or(crate::ir::Loc::NONE);
+    let loc = module[entry].insts().next().map_or(Loc::NONE, |first| module[first].loc);
     module.append(entry, Inst::new(Op::DebugDeclare, Type::VOID).at(loc), &[variable, local, expression]);
 }

@@ -33,6 +33,8 @@ pub(crate) struct Context<'a> {
     pub remarks: Remarks,
     /// How many more instructions inlining and unrolling may add.
     pub growth_budget: usize,
+    /// Whether the last `simplify` replaced a value after it had passed its users, which may then fold further.
+    pub has_late_replacements: bool,
 }
 
 /// A pass, as the pipeline and the command line know it.

@@ -3,14 +3,10 @@
 use spirv::Decoration as Kind;
 
 use crate::analysis::Cfg;
-use crate::ir::{Decorations, Loc, Location, Module, Op, Value};
+use crate::ir::{DEBUG_INFO_SET, Decorations, Loc, Location, Module, NON_SEMANTIC_SETS, Op, Value};
 use crate::spv::decode_text;
 use crate::util::IdSet;
 use crate::{Options, Strip};
-
-/// Every version of the source-level debug instruction set starts with this.
-const DEBUG_SETS: &str = "NonSemantic.Shader.DebugInfo.";
-const NON_SEMANTIC_SETS: &str = "NonSemantic.";
 
 /// What DXC writes under `-fspv-reflect`.
 const REFLECTION: [Kind; 3] = [Kind::UserSemantic, Kind::UserTypeGOOGLE, Kind::CounterBuffer];
@@ -27,7 +23,7 @@ pub(crate) fn strip_code(module: &mut Module, cfg: &Cfg, options: &Options) {
     module
         .debug
         .edit_locations(|at| *at = Location { line: at.line.filter(|_| !strips_source), ..Location::default() });
-    remove_sets(module, cfg, if options.strip_nonsemantic { NON_SEMANTIC_SETS } else { DEBUG_SETS }, strips_source);
+    remove_sets(module, cfg, if options.strip_nonsemantic { NON_SEMANTIC_SETS } else { DEBUG_INFO_SET }, strips_source);
     if options.strip_nonsemantic {
         remove_reflection(module);
     }
@@ -39,7 +35,7 @@ fn remove_sets(module: &mut Module, cfg: &Cfg, prefix: &str, forgets_locations: 
     let mut keeps_non_semantic = false;
     // Only a non-semantic instruction may use the result of another, and then it has to go too.
     let mut keep = |module: &Module, inst: Value| {
-        if !matches!(module.op(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR) {
+        if !module.op(inst).is_extended() {
             return !module.op(inst).is_marker();
         }
         let set = module.text(module.operand(inst, 0)).unwrap_or_default();
@@ -106,6 +102,6 @@ fn reflected(module: &Module) -> IdSet<Value> {
             pending.extend(module.as_type(value).into_iter().flat_map(|_| module.operands(value)));
         }
     }
-    module.external_functions().for_each(|func| _ = seen.insert(module[func].value));
+    seen.extend(module.external_functions().map(|func| module[func].value));
     seen
 }

@@ -19,7 +19,7 @@ pub(crate) fn release(module: &mut Module, options: &Options) {
 
 /// Merely listing such an input makes a fragment shader run once for each sample.
 fn asks_for_sample_shading(module: &Module, input: Value) -> bool {
-    let block = module.pointee(input).map(|ty| module.declaration(module.strip_arrays(ty)));
+    let block = module.block_of(input);
     let per_sample = [[BuiltIn::SampleId as u32], [BuiltIn::SamplePosition as u32]];
     [input].into_iter().chain(block).flat_map(|value| module.decorations(value)).any(|found| {
         found.is(Decoration::Sample) || found.is(Decoration::BuiltIn) && per_sample.iter().any(|p| *found.params == *p)

@@ -38,7 +38,7 @@ impl Pipeline<'_> {
             self.simplify();
             // Each of these needs what the last round found, and makes work for the next.
             let again = self.run(&unroll::PASS)
-                || (self.promote_locals() | self.run(&if_convert::PASS) | self.module.has_late_replacements);
+                || (self.promote_locals() | self.run(&if_convert::PASS) | self.context.has_late_replacements);
             if !again {
                 break;
             }

@@ -31,6 +31,7 @@ impl<'a> Pipeline<'a> {
             floats: FloatRules::new(&module, options.fast_math),
             remarks: Remarks { is_on: options.explain, ..Remarks::default() },
             growth_budget: GROWTH_ALLOWANCE + GROWTH_FACTOR * module.value_count(),
+            has_late_replacements: false,
         };
         Self { module, cfg, context, trace: Trace::default(), snapshots: None }
     }

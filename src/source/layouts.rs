@@ -8,7 +8,6 @@ use spirv::{Decoration, StorageClass};
 
 use crate::analysis::Cfg;
 use crate::ir::{Inst, Loc, Module, Op, Operands, Shape, Type, Value};
-use crate::util::Id;
 
 const LAYOUT: [Decoration; 5] =
     [Decoration::Offset, Decoration::ArrayStride, Decoration::MatrixStride, Decoration::ColMajor, Decoration::RowMajor];

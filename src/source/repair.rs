@@ -1,9 +1,9 @@
 //! Makes naga's output valid for Vulkan.
 
-use spirv::{BuiltIn, Capability, Decoration, StorageClass};
+use spirv::{BuiltIn, Capability, StorageClass};
 
 use super::layouts;
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, interface};
 use crate::error::LoadError;
 use crate::ir::{Inst, Module, Op, Shape};
 use crate::{Error, emit, lift};
@@ -57,7 +57,7 @@ fn declare_descriptor_arrays(module: &mut Module) {
 fn wrap_sample_masks(module: &mut Module, cfg: &Cfg) {
     for mask in module.roots.clone() {
         let (Some(class), Some(number)) = (module.storage_class(mask), module.pointee(mask)) else { continue };
-        let is_mask = module.decoration_number(mask, Decoration::BuiltIn) == Some(BuiltIn::SampleMask as u32);
+        let is_mask = interface::built_in(module, mask) == Some(BuiltIn::SampleMask);
         if !is_mask || module.numeric(number).is_none() {
             continue;
         }

@@ -187,6 +187,18 @@ impl Op {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain)
     }
 
+    /// Whether it declares a variable, typed or not.
+    #[inline]
+    pub fn is_variable(self) -> bool {
+        matches!(self, Op::Variable | Op::UntypedVariableKHR)
+    }
+
+    /// Whether it is an extended instruction whose set and number are its first operands.
+    #[inline]
+    pub fn is_extended(self) -> bool {
+        matches!(self, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+    }
+
     /// Whether it only talks to debuggers.
     #[inline]
     pub fn is_marker(self) -> bool {

@@ -186,3 +186,17 @@ impl<K: Id> IdSet<K> {
         self.0.get(key)
     }
 }
+
+impl<K: Id> Extend<K> for IdSet<K> {
+    fn extend<I: IntoIterator<Item = K>>(&mut self, keys: I) {
+        keys.into_iter().for_each(|key| self.0.set(key, true));
+    }
+}
+
+impl<K: Id> FromIterator<K> for IdSet<K> {
+    fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
+        let mut set = Self::new(0);
+        set.extend(keys);
+        set
+    }
+}

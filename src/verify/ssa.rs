@@ -31,11 +31,6 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
     Ok(())
 }
 
-fn is_non_semantic(module: &Module, inst: Value) -> bool {
-    matches!(module.op(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
-        && module.text(module.operand(inst, 0)).is_some_and(|set| set.starts_with("NonSemantic."))
-}
-
 struct Scopes<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
@@ -66,7 +61,7 @@ impl Scopes<'_> {
         let invalid = |cause| Fault { inst, cause, verdict: Verdict::Invalid };
         check_inst(module, func, inst, &mut self.matches).map_err(invalid)?;
         self.reach[inst] = if module.ty(inst) == Type::VOID { Subtree::EMPTY } else { below };
-        if module.op(inst).effect() == Effect::Opaque && is_non_semantic(module, inst) {
+        if module.op(inst).effect() == Effect::Opaque && module.is_non_semantic(inst) {
             self.non_semantic_reach.set(inst, below);
             self.reach[inst] = Subtree::EMPTY;
         }
@@ -104,12 +99,11 @@ impl Scopes<'_> {
         if op.effect() != Effect::Declaration {
             let reach = self.non_semantic_reach.get(value);
             let is_value = module.ty(value) != Type::VOID && reach == Subtree::default();
-            require(is_value || is_non_semantic(module, user), user, NOT_A_VALUE)?;
+            require(is_value || module.is_non_semantic(user), user, NOT_A_VALUE)?;
             return require(reach.contains(here), user, NOT_DOMINATED);
         }
         let is_local = op == Op::FunctionParameter
-            || (matches!(op, Op::Variable | Op::UntypedVariableKHR)
-                && module.storage_class(value) == Some(StorageClass::Function));
+            || (op.is_variable() && module.storage_class(value) == Some(StorageClass::Function));
         self.reach[value] = Subtree::ALL;
         require(!is_local, user, NOT_DOMINATED)
     }

@@ -26,7 +26,7 @@ pub fn check_declaration(module: &Module, inst: Value) -> Checked {
             check_members(module, inst)
         }
         Op::SpecConstantOp | Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
-            let is_variable = |operand| matches!(module.op(operand), Op::Variable | Op::UntypedVariableKHR);
+            let is_variable = |operand| module.op(operand).is_variable();
             require(!module.operands(inst).any(is_variable), "an operand is not a constant")
         }
         Op::Variable | Op::UntypedVariableKHR => {

@@ -103,3 +103,49 @@ fn optimizing_for_size_keeps_a_large_function_that_is_called_often() {
     small.assert_counts(&[("OpFunctionCall", 4)]);
     assert!(small.words.len() <= input.words.len());
 }
+
+#[test]
+fn optimizing_for_size_inlines_a_large_function_whose_copies_fold() {
+    let input = compute(
+        "uint mixed(uint h) { h ^= h >> 16; h *= 0x7feb352d; h ^= h >> 15; h *= 0x846ca68b; return h ^ h >> 16; }
+        void main() { dst[id] = mixed(1) + mixed(2) + mixed(3) + mixed(src[id]); }",
+    );
+    let mut options = spvopt::Options::default();
+    options.optimize_size = true;
+    input.optimize_with(&options).assert_counts(&[("OpFunctionCall", 0), ("OpIMul", 2)]);
+}
+
+#[test]
+fn a_function_that_a_note_inside_it_names_stays_a_function() {
+    let input = crate::support::Shader::assembly(
+        r#"OpCapability Shader
+        OpExtension "SPV_KHR_non_semantic_info"
+        %notes = OpExtInstImport "NonSemantic.Notes"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %Action = OpTypeFunction %void
+        %main = OpFunction %void None %Action
+        %entry = OpLabel
+        %call = OpFunctionCall %void %noted
+        OpReturn
+        OpFunctionEnd
+        %noted = OpFunction %void None %Action
+        %body = OpLabel
+        %note = OpExtInst %void %notes 1 %noted
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    input.optimize().assert_counts(&[("OpFunctionCall", 1)]);
+}
+
+#[test]
+fn the_only_call_of_a_function_is_copied_with_each_copy_of_its_caller() {
+    let input = compute(
+        "uint inner(uint x) { if (x > 9) return x - 9; return x * 3; }
+        uint outer(uint x) { return inner(x) + 1; }
+        void main() { dst[id] = outer(src[id]) ^ outer(src[id + 1]); }",
+    );
+    input.optimize().assert_counts(&[("OpFunctionCall", 0), ("OpIMul", 2)]);
+}

@@ -92,3 +92,28 @@ fn being_a_helper_can_change_at_a_demote() {
     );
     input.optimize().assert_counts(&[("OpIsHelperInvocationEXT", 2)]);
 }
+
+#[test]
+fn a_push_constant_is_read_once_for_both_arms_and_a_uniform_buffer_in_each() {
+    snapshot!(compute(
+        "layout(push_constant) uniform Push { uint stride; };
+        layout(binding = 2) uniform Frame { uint offset; };
+        void main() {
+            if (src[id] > 3) dst[id * stride + offset] = 1;
+            else dst[id] = stride + offset;
+        }"
+    ))
+    .assert_counts(&[("OpAccessChain %_ptr_PushConstant", 1), ("OpAccessChain %_ptr_Uniform", 2)]);
+}
+
+#[test]
+fn a_push_constant_is_not_shared_between_functions() {
+    let input = compute(
+        "layout(push_constant) uniform Push { uint stride; };
+        void other() { dst[1] = stride; }
+        void main() { dst[0] = stride; other(); }",
+    );
+    let mut options = spvopt::Options::default();
+    options.passes.skip.push("inline".into());
+    input.optimize_with(&options).assert_counts(&[("OpLoad", 2)]);
+}

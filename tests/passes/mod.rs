@@ -1,5 +1,6 @@
 //! The passes that run by default.
 
+mod arguments;
 mod control_flow;
 mod dead_code;
 mod floats;

@@ -21,7 +21,7 @@ impl Machine<'_, '_> {
         let number = self.module.literal_value(step.operands[1]);
         match set.as_str() {
             "NonSemantic.DebugPrintf" => self.record_event(step).map(drop),
-            _ if set.starts_with("NonSemantic.") => Ok(()),
+            _ if self.module.is_non_semantic(step.inst) => Ok(()),
             AMD_BALLOT_SET if let Some(()) = self.amd_ballot(step, number) => Ok(()),
             "SPV_AMD_shader_trinary_minmax" if (1..=9).contains(&number) => {
                 step.fill(&mut self.group.registers, |lane, index| {

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use spirv::{BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel};
+use spirv::{BuiltIn, ExecutionMode as Mode, ExecutionModel};
 
+use crate::analysis::interface::workgroup_size_constant;
 use crate::compare::Stop;
 use crate::compare::layout::Layout;
 use crate::compare::program::Uses;
@@ -81,15 +82,11 @@ impl Launch {
             let operands = &modes(layout, entry).find(|mode| mode.mode == wanted as u32)?.operands;
             Some([0, 1, 2].map(|axis| operands.get(axis).map_or(Some(1), |&size| number(size, 0))))
         };
-        let is_size = |&&root: &&Value| {
-            module.op(root) != Op::Variable
-                && module.decoration_number(root, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-        };
         use ExecutionModel::*;
         let size: Option<[Cell; 3]> = match entry.model {
             TessellationControl => from_mode(Mode::OutputVertices).or(Some([Some(3), Some(1), Some(1)])),
             GLCompute | TaskEXT | TaskNV | MeshEXT | MeshNV => {
-                let constant = module.roots.iter().rfind(is_size).map(|&size| [0, 1, 2].map(|axis| number(size, axis)));
+                let constant = workgroup_size_constant(module).map(|size| [0, 1, 2].map(|axis| number(size, axis)));
                 constant.or_else(|| from_mode(Mode::LocalSizeId)).or_else(|| from_mode(Mode::LocalSize))
             }
             _ => return Ok(None),

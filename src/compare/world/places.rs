@@ -30,7 +30,7 @@ pub enum Place {
 impl Place {
     /// The place of a global variable. A block of built-ins or locations goes by its first member.
     pub fn of(module: &Module, variable: Value) -> Self {
-        let block = module.pointee(variable).map(|pointee| module.declaration(module.strip_arrays(pointee)));
+        let block = module.block_of(variable);
         let is_block = block.is_some_and(|block| module.traits(block).contains(Traits::BLOCK));
         let number = |kind| module.decoration_number(variable, kind);
         match (module.storage_class(variable), number(Decoration::Binding)) {

@@ -39,6 +39,12 @@ impl Module {
         self.numeric(self.ty(value))
     }
 
+    /// The number of components of a scalar or short vector value; zero for any other.
+    #[inline]
+    pub fn lane_count(&self, value: Value) -> u32 {
+        self.numeric_of(value).map_or(0, |numeric| numeric.lanes.into())
+    }
+
     /// The instruction that declares a type, which holds its operands, decorations and name.
     #[inline]
     pub fn declaration(&self, ty: Type) -> Value {
@@ -147,6 +153,11 @@ impl Module {
     #[inline]
     pub fn pointee(&self, pointer: Value) -> Option<Type> {
         if let Shape::Pointer { pointee, .. } = self.shape(self.ty(pointer)) { pointee } else { None }
+    }
+
+    /// The declaration of what a pointer points to, inside any arrays. For a block, that has its decorations.
+    pub fn block_of(&self, pointer: Value) -> Option<Value> {
+        self.pointee(pointer).map(|pointee| self.declaration(self.strip_arrays(pointee)))
     }
 
     /// The storage class of a pointer value.

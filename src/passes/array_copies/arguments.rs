@@ -11,15 +11,16 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::StorageClass;
 
-use crate::analysis::{Cfg, memory};
+use crate::analysis::{Cfg, Role, memory};
 use crate::ir::{Block, Module, Op, Value};
 use crate::util::Changed;
 
 /// How many blocks may be looked at for each block of a function, which keeps deeply nested calls linear.
 const FUEL_PER_BLOCK: usize = 16;
 
-/// Counts the loads and stores of a function in structured order.
+/// Counts the instructions of a function that may use pointers, in structured order.
 type Time = usize;
 
 #[derive(Clone, Copy)]
@@ -37,7 +38,7 @@ struct Sharer<'a> {
     accesses: FxHashMap<Value, BTreeMap<Time, Access>>,
     /// The loads among those.
     loads: FxHashMap<Value, Access>,
-    /// The time at which each block starts.
+    /// The time at which each merge block starts.
     starts: FxHashMap<Block, Time>,
     fuel: usize,
 }
@@ -83,7 +84,7 @@ impl<'a> Sharer<'a> {
             let goes_straight_on = matches!(data.preds[..], [pred] if module.jump_target(pred).is_some()
                 && cfg.position(pred) + 1 == cfg.position(block));
             stretch += usize::from(!goes_straight_on);
-            if let crate::analysis::Role::MergeOf(_) = cfg.role(block) {
+            if let Role::MergeOf(_) = cfg.role(block) {
                 sharer.starts.insert(block, time);
             }
             data.insts().filter(|&inst| module.op(inst).may_use_pointers()).for_each(|inst| {
@@ -97,7 +98,7 @@ impl<'a> Sharer<'a> {
     fn note_uses(&mut self, module: &Module, access: Access) {
         let op = module.op(access.inst);
         for (position, pointer) in module.operands(access.inst).enumerate() {
-            if module.storage_class(pointer) != Some(spirv::StorageClass::Function) {
+            if module.storage_class(pointer) != Some(StorageClass::Function) {
                 continue;
             }
             let variable = memory::root(module, pointer);
@@ -162,9 +163,7 @@ impl<'a> Sharer<'a> {
 
     /// When a copy is dead: after its last access, or after a loop that brings that round again.
     fn end_of_life(&self, module: &Module, first: Access, last: Access) -> Time {
-        let cfg = self.cfg;
-        let loops = std::iter::successors(cfg.innermost_loop(last.block), |&header| cfg.outer_loop(header));
-        let outermost = loops.take_while(|&header| cfg.position(header) > cfg.position(first.block)).last();
+        let outermost = self.cfg.outermost_loop_after(last.block, first.block);
         outermost.and_then(|header| module[header].merge.block()).map_or(last.time + 1, |merge| self.starts[&merge])
     }
 }

@@ -1,19 +1,7 @@
 //! Which members of its operands an instruction needs, given which members of its result are needed.
 
+use crate::analysis::components::{ALL, Members, has_own_bit, member};
 use crate::ir::{Effect, Module, Op, Shape, Signature, Value};
-
-/// A set of the members of a composite. The last bit stands for all those that have no bit of their own.
-pub(super) type Members = u16;
-
-pub(super) const ALL: Members = Members::MAX;
-
-fn member(index: u32) -> Members {
-    1 << index.min(Members::BITS - 1)
-}
-
-fn has_own_bit(index: u32) -> bool {
-    index < Members::BITS - 1
-}
 
 /// How many members of a construct an operand supplies: several only if it is a vector within a vector.
 fn span(module: &Module, construct: Value, part: Value) -> u32 {

@@ -9,7 +9,8 @@
 
 use spirv::MemoryAccess;
 
-use super::demand::{self, ALL, Members};
+use super::demand;
+use crate::analysis::components::{ALL, Members};
 use crate::analysis::{Cfg, Role, memory};
 use crate::ir::{Block, Effect, Merge, Module, Op, Traits, Value};
 use crate::util::{IdMap, IdSet, Lists};

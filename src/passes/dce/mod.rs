@@ -9,7 +9,7 @@ mod liveness;
 
 use self::liveness::Liveness;
 use super::{Context, Pass};
-use crate::analysis::{Cfg, memory};
+use crate::analysis::{Cfg, components, memory};
 use crate::edit::{jump, set_merge};
 use crate::ir::{Block, Merge, Module, Op, Value};
 use crate::remarks::quoted_name;
@@ -33,7 +33,7 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
             // A marker outlives its value, so a debugger shows "optimized out" and not a stale number.
             module.retain_body(block, |module, inst| match live.members(inst) {
                 0 => module.op(inst).is_marker(),
-                demand::ALL => true,
+                components::ALL => true,
                 members => demand::drop_unused_members(module, inst, members),
             });
             changed |= module[block].phis.len() + module[block].body.len() != before;

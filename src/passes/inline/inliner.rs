@@ -110,7 +110,7 @@ impl<'a> Inliner<'a> {
         let found = module.callee(inst).and_then(|func| Some((func, self.callees[func].filter(fits)?)));
         if found.is_none() {
             let named = module.operands(inst).filter_map(|operand| module.as_function(operand));
-            named.for_each(|func| _ = self.is_needed.insert(func));
+            self.is_needed.extend(named);
         }
         found
     }

@@ -13,7 +13,7 @@ use super::{Context, Pass};
 use crate::analysis::{CallGraph, Cfg};
 use crate::edit::unify_returns;
 use crate::ir::{Block, Func, Module};
-use crate::util::{Changed, IdMap, IdSet};
+use crate::util::{Changed, IdMap};
 
 pub(crate) const PASS: Pass = Pass { name: "inline", summary: "replaces calls by the bodies of their functions", run };
 
@@ -39,9 +39,7 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
         callees[func] = chosen[func].then(|| Callee::new(module, cfg, blocks, only_use));
     }
 
-    let mut is_needed = IdSet::new(module.function_count());
-    module.external_functions().for_each(|func| _ = is_needed.insert(func));
-    let mut inliner = Inliner::new(cfg, callees, is_needed);
+    let mut inliner = Inliner::new(cfg, callees, module.external_functions().collect());
     // A function is changed only after all its callers, so every copy is made from its original body.
     for &func in graph.callees_first().iter().rev() {
         if inliner.is_needed(func) {

@@ -16,13 +16,10 @@ impl Conditions {
     /// Notes what the only edge into a block says of its condition.
     #[inline]
     pub fn enter(&mut self, module: &Module, cfg: &Cfg, block: Block) {
-        if let [pred] = module[block].preds[..]
-            && module.ending(pred) == Op::BranchConditional
-            && module[pred].succs[0] != module[pred].succs[1]
-            && let Some(condition) =
-                module.condition(pred).filter(|&condition| self.truth(cfg, condition, block).is_none())
+        if let Some((condition, truth)) = module.entry_condition(block)
+            && self.truth(cfg, condition, block).is_none()
         {
-            self.0.set(condition, Some((block, module[pred].succs[0] == block)));
+            self.0.set(condition, Some((block, truth)));
         }
     }
 

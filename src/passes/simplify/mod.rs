@@ -41,14 +41,14 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
         }
     }
     // Only now are the values on back edges known.
-    module.has_late_replacements = false;
+    context.has_late_replacements = false;
     for &block in cfg.blocks() {
         if module[block].preds.iter().any(|&pred| cfg.is_back_edge(pred, block)) || module.cfg_is_stale {
-            module.has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
+            context.has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
         }
     }
     sweep.numbering.finish(module);
-    sweep.changed || module.has_late_replacements || module.cfg_is_stale
+    sweep.changed || context.has_late_replacements || module.cfg_is_stale
 }
 
 struct Sweep<'a> {

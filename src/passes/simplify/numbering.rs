@@ -11,7 +11,7 @@ use hashbrown::HashTable;
 use super::early_reads::EarlyReads;
 use super::memory::Version;
 use crate::analysis::Cfg;
-use crate::ir::{Block, Module, Value};
+use crate::ir::{Block, Effect, Module, Value};
 use crate::util::{Id, IdMap, ShortHash, mix};
 
 /// Where an earlier instruction must be for its value to be reused.
@@ -63,7 +63,7 @@ impl<'a> Numbering<'a> {
     pub fn is_available_before(&self, module: &Module, value: Value, block: Block) -> bool {
         match self.records.get(value).home {
             Some(home) => home != block && self.cfg.dominates(home, block),
-            None => module.op(value).effect() == crate::ir::Effect::Declaration,
+            None => module.op(value).effect() == Effect::Declaration,
         }
     }
 

@@ -1,9 +1,10 @@
 //! Refuses values that would make a module invalid.
 
-use spirv::{BuiltIn, Decoration, ExecutionMode as Mode};
+use spirv::ExecutionMode as Mode;
 
 use crate::Error;
 use crate::analysis::Cfg;
+use crate::analysis::interface::workgroup_size_constant;
 use crate::ir::{Module, Op, Operands, Shape, Type, Value};
 use crate::verify::{check_declaration, verify};
 
@@ -30,12 +31,8 @@ fn is_positive(module: &Module, value: Value) -> bool {
 }
 
 pub(super) fn workgroup_sizes(module: &Module) -> Result<(), Error> {
-    let is_size = |&root: &Value| {
-        matches!(module.op(root), Op::ConstantComposite | Op::SpecConstantComposite)
-            && module.decoration_number(root, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32)
-    };
-    // The built-in overrules the modes.
-    if let Some(size) = module.roots.iter().copied().find(is_size) {
+    let is_composite = |&size: &Value| matches!(module.op(size), Op::ConstantComposite | Op::SpecConstantComposite);
+    if let Some(size) = workgroup_size_constant(module).filter(is_composite) {
         return workgroup_size(module, None, module.operands(size).collect());
     }
     module.preamble.modes(Mode::LocalSizeId).try_for_each(|mode| {

@@ -8,7 +8,7 @@ mod places;
 use self::places::{Place, Places};
 use super::{Context, Pass};
 use crate::analysis::Cfg;
-use crate::ir::{Inst, Loc, Module, Op, Operands, Value};
+use crate::ir::{Inst, Loc, Module, Op, Operands, Type, Value};
 use crate::util::Changed;
 
 pub(crate) const PASS: Pass = Pass { name: "split", summary: "splits local aggregates into their members", run };
@@ -101,7 +101,7 @@ fn declare(
 ) {
     if let Some(variable) = places.variable(place) {
         operands[1] = variable;
-        return body.push(module.add(Inst::new(Op::DebugDeclare, crate::ir::Type::VOID).at(loc), operands));
+        return body.push(module.add(Inst::new(Op::DebugDeclare, Type::VOID).at(loc), operands));
     }
     for (index, member) in places.members(place) {
         operands.push(module.constant_u32(index));

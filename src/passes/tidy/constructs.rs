@@ -2,7 +2,7 @@
 
 use super::Tidy;
 use crate::analysis::Role;
-use crate::edit::jump;
+use crate::edit::{jump, set_merge};
 use crate::ir::{Block, Merge, Module, Op};
 
 impl Tidy<'_> {
@@ -16,7 +16,7 @@ impl Tidy<'_> {
             if self.roles[merge] == Role::MergeOf(header) {
                 self.roles[merge] = Role::Plain;
             }
-            crate::edit::set_merge(module, header, Merge::None);
+            set_merge(module, header, Merge::None);
             jump(module, header, first);
         } else if self.is_conditional_exit(module, header, merge) {
             self.set_construct(module, header, Merge::None);

@@ -10,7 +10,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::locations::describe_varying;
 use super::{Cause, MultiviewObstacle, Plan, Refusable};
-use crate::ir::{Block, Func, Inst, Loc, Module, Op, Shape, Traits, Value};
+use crate::ir::{Block, Func, Inst, Loc, Module, Op, Shape, Traits, Type, Value};
 
 /// An output variable, or one member if it is a struct.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -101,7 +101,7 @@ pub(super) fn is_output(module: &Module, pointer: Value) -> bool {
 }
 
 /// A block can, as it is split into its members at once. An array of blocks might not be.
-fn can_be_local(module: &Module, ty: crate::ir::Type) -> bool {
+fn can_be_local(module: &Module, ty: Type) -> bool {
     let element = module.strip_arrays(ty);
     module.is_plain_data(ty) && (element == ty || !module.traits(module.declaration(element)).contains(Traits::BLOCK))
 }

@@ -8,15 +8,11 @@ use std::ops::Range;
 
 use super::effects::written_pointer;
 use super::loads_view_index;
+use crate::analysis::components::{ALL, Members, has_own_bit, member};
 use crate::analysis::memory::local_root;
 use crate::analysis::{Cfg, Homes, Role};
 use crate::ir::{Block, Effect, Merge, Module, Op, Signature, Value};
 use crate::util::{IdMap, IdSet, Lists};
-
-/// A set of the members of a composite. The last bit stands for all those that have no bit of their own.
-type Members = u16;
-
-const ALL: Members = Members::MAX;
 
 pub(super) struct Dependence {
     members: IdMap<Value, Members>,
@@ -151,25 +147,24 @@ impl Dependence {
 
 /// Which members of a result depend on these members of one operand.
 fn transfer(module: &Module, user: Value, position: u32, members: Members) -> Members {
-    let bit = |index: u32| -> Members { 1 << index.min(Members::BITS - 1) };
     let count = |value| module.member_count(module.ty(value));
     let index = |position| module.literal_operand(user, position);
     let (op, operand) = (module.op(user), module.operand(user, position as usize));
     match op {
-        Op::CompositeExtract if count(operand).is_some() && members & bit(index(1)) == 0 => 0,
+        Op::CompositeExtract if count(operand).is_some() && members & member(index(1)) == 0 => 0,
         _ if count(user).is_none() => ALL,
-        Op::CompositeInsert if position == 0 => bit(index(2)),
-        Op::CompositeInsert if module.operand_count(user) == 3 && index(2) < Members::BITS - 1 => {
+        Op::CompositeInsert if position == 0 => member(index(2)),
+        Op::CompositeInsert if module.operand_count(user) == 3 && has_own_bit(index(2)) => {
             // The bits past the last member are set along with the others, and stand for nothing.
-            let existing = count(user).map_or(ALL, |count| bit(count - 1) | (bit(count - 1) - 1));
-            members & existing & !bit(index(2))
+            let existing = count(user).map_or(ALL, |count| member(count - 1) | (member(count - 1) - 1));
+            members & existing & !member(index(2))
         }
-        Op::CompositeConstruct if count(user) == Some(module.operand_count(user) as u32) => bit(position),
+        Op::CompositeConstruct if count(user) == Some(module.operand_count(user) as u32) => member(position),
         Op::VectorShuffle if let Some(first) = count(module.operand(user, 0)) => {
             let picked = if position == 0 { 0..first } else { first..u32::MAX };
-            let varies = |pick: u32| picked.contains(&pick) && members & bit(pick - picked.start) != 0;
+            let varies = |pick: u32| picked.contains(&pick) && members & member(pick - picked.start) != 0;
             let picks = (0..).zip(module.literal_operands(user, 2));
-            picks.filter(|&(_, pick)| varies(pick)).fold(0, |all, (lane, _)| all | bit(lane))
+            picks.filter(|&(_, pick)| varies(pick)).fold(0, |all, (lane, _)| all | member(lane))
         }
         Op::Phi | Op::CopyObject | Op::CompositeInsert => members,
         _ if count(operand).is_some() && (op == Op::Select || op.signature() != Signature::Other) => members,

@@ -58,7 +58,7 @@ impl Layout {
         }
         let blocks: FxHashSet<Value> = layout.changes.values().filter_map(|change| change.located_block).collect();
         let is_shared = |variable: &Value| {
-            let block = module.pointee(*variable).map(|ty| module.declaration(module.strip_arrays(ty)));
+            let block = module.block_of(*variable);
             layout.changes.contains_key(variable) || block.is_some_and(|block| blocks.contains(&block))
         };
         match fixed.into_iter().find(is_shared) {

@@ -103,8 +103,7 @@ impl Plan {
 
     pub fn check(&self, module: &mut Module, cfg: &Cfg, remarks: &mut Remarks) -> Refusable {
         // From here on the outputs are only their values, which are stored anew at the end.
-        let mut is_final_store = IdSet::new(module.value_count());
-        self.outputs.iter().for_each(|output| _ = is_final_store.insert(output.store));
+        let is_final_store: IdSet<Value> = self.outputs.iter().map(|output| output.store).collect();
         let blocks: Vec<Block> = self.lowered(cfg).flat_map(|(_, blocks)| blocks).copied().collect();
         blocks.iter().for_each(|&block| module[block].body.retain(|&inst| !is_final_store.contains(inst)));
 

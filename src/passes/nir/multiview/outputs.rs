@@ -10,7 +10,7 @@ use super::locations::describe_varying;
 use super::stages::{add_built_in, require_view_index};
 use super::{Cause, MultiviewObstacle, Plan, Refusable};
 use crate::analysis::memory::root;
-use crate::ir::{self, Block, Func, Inst, Module, Op, Operands, Value};
+use crate::ir::{self, Block, Func, Inst, Module, Op, Value};
 
 pub(super) fn check_shared(
     module: &Module,
@@ -91,11 +91,8 @@ fn pick_by_view(module: &mut Module, plan: &Plan, block: Block, view_index: Valu
     module[block].body.push(current);
     plan.views.numbers().zip(values).skip(1).fold(values[0], |others, (view, &value)| {
         let number = module.constant(module.ty(current), view.into());
-        let mut condition = module.append(block, Inst::new(Op::IEqual, boolean).at(loc), &[current, number]);
-        if let Some(count) = module.member_count(ty).filter(|_| !module.preamble.is_at_least(4)) {
-            let head = Inst::new(Op::CompositeConstruct, module.vector_type(boolean, count)).at(loc);
-            condition = module.append(block, head, &Operands::from_elem(condition, count as usize));
-        }
+        let is_current = module.append(block, Inst::new(Op::IEqual, boolean).at(loc), &[current, number]);
+        let condition = module.select_condition(block, is_current, ty, loc);
         module.append(block, Inst::new(Op::Select, ty).at(loc), &[condition, value, others])
     })
 }

@@ -38,8 +38,7 @@ pub(super) fn replicate(
     let regions: Vec<&[Block]> =
         dependence.constructs(module, cfg, blocks).into_iter().map(|header| region(module, cfg, header)).collect();
     let region_blocks = regions.concat();
-    let mut is_in_region = IdSet::new(module.block_count());
-    region_blocks.iter().for_each(|&block| _ = is_in_region.insert(block));
+    let is_in_region: IdSet<Block> = region_blocks.iter().copied().collect();
     let shared_blocks: Vec<Block> = blocks.iter().copied().filter(|&block| !is_in_region.contains(block)).collect();
     let loose = shared_blocks.iter().flat_map(|&block| module[block].phis.iter().copied().chain(module.code(block)));
     let loose: Vec<Value> = loose.filter(|&inst| dependence.varies(inst)).collect();

@@ -63,7 +63,7 @@ impl Stages {
 }
 
 fn check_built_ins(module: &Module, variable: Value) -> Refusable {
-    let block = module.pointee(variable).map(|ty| module.declaration(module.strip_arrays(ty)));
+    let block = module.block_of(variable);
     let has = |target: Value, wanted: BuiltIn| {
         module
             .decorations(target)

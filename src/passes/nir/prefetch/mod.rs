@@ -12,7 +12,7 @@ use spirv::ExecutionModel;
 use self::eligibility::{Obstacle, Position, may_precede_sample};
 use crate::Gpu;
 use crate::analysis::{Cfg, Homes};
-use crate::ir::{Block, Effect, Func, Inst, Module, Op, Type, Value};
+use crate::ir::{Block, Effect, Func, Inst, Module, Op, Shape, Type, Value};
 use crate::passes::{Context, Pass};
 use crate::remarks::Remarks;
 use crate::util::{Changed, IdSet};
@@ -41,8 +41,7 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     if context.options.target.gpu != Gpu::Adreno || fragment.peek().is_none() {
         return false;
     }
-    let mut is_fragment = IdSet::<Func>::new(module.function_count());
-    fragment.for_each(|entry| _ = is_fragment.insert(module.entry_function(entry.function)));
+    let is_fragment: IdSet<Func> = fragment.map(|entry| module.entry_function(entry.function)).collect();
     let mut homes = Homes::new(module, cfg);
     let mut changed = false;
     for (func, blocks) in cfg.functions() {
@@ -115,7 +114,7 @@ fn choose(
 /// Whether an instruction reads an image through a sampler.
 fn is_sample(module: &Module, inst: Value) -> bool {
     matches!(module.op(inst).effect(), Effect::ImplicitSample | Effect::ImageRead)
-        && module.shape(module.ty(module.operand(inst, 0))) == crate::ir::Shape::SampledImage
+        && module.shape(module.ty(module.operand(inst, 0))) == Shape::SampledImage
 }
 
 /// Derivatives are safe in the entry block, where the whole quad is active.

@@ -63,8 +63,7 @@ impl<'a> Guards<'a> {
         let (module, cfg) = (self.module, self.cfg);
         let mut search = Search { module, known: FxHashMap::default(), taken: FxHashSet::from_iter([skip]) };
         // Loops that start after the guard are searched whole, as they can come back to a step.
-        let later_loops = std::iter::successors(cfg.innermost_loop(subject.last), |&inner| cfg.outer_loop(inner));
-        let outermost = later_loops.take_while(|&header| cfg.position(header) > cfg.position(guard)).last();
+        let outermost = cfg.outermost_loop_after(subject.last, guard);
         let end = outermost.and_then(|header| module[header].merge.block()).unwrap_or(subject.last);
         let reachable = cfg.blocks().get(cfg.position(skip.1)..=cfg.position(end)).unwrap_or_default();
         loop {

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{BuiltIn, ExecutionMode};
 
-use crate::analysis::interface::built_in;
+use crate::analysis::interface::{built_in, workgroup_size_constant};
 use crate::ir::{Module, Op, Value};
 use crate::{Gpu, TargetOptions};
 
@@ -72,8 +72,7 @@ fn fixed_workgroups(module: &Module) -> FxHashMap<Value, [u32; 3]> {
         literal if module.op(literal) == Op::Literal => Some(module.literal_value(literal)),
         constant => module.constant_int(constant)?.try_into().ok(),
     };
-    let mut roots = module.roots.iter().map(|&root| module.resolve(root));
-    let overriding = roots.find(|&root| built_in(module, root) == Some(BuiltIn::WorkgroupSize));
+    let overriding = workgroup_size_constant(module);
     let modes = [ExecutionMode::LocalSize, ExecutionMode::LocalSizeId].into_iter();
     let sizes = modes.flat_map(|mode| module.preamble.modes(mode)).filter_map(|mode| {
         let lengths: Vec<u32> = match overriding {

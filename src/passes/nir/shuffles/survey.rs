@@ -41,7 +41,7 @@ impl Survey {
         let mut epoch = 0;
         for (func, blocks) in cfg.functions() {
             for &block in blocks {
-                let is_guarded = entry_condition(module, block).is_some_and(|(test, _)| survey.may_depend(test));
+                let is_guarded = module.entry_condition(block).is_some_and(|(test, _)| survey.may_depend(test));
                 survey.guarded[block] = if is_guarded { Some(block) } else { survey.guard_above(cfg, block) };
                 epoch += u32::from(can_repack && module[block].merge.is_loop());
                 for &inst in &module[block].body {
@@ -99,15 +99,8 @@ impl Survey {
     /// The conditions that may keep lanes out of a block, innermost first, each with the value that lets a lane in.
     pub fn guards(&self, module: &Module, cfg: &Cfg, block: Block) -> impl Iterator<Item = (Value, bool)> {
         std::iter::successors(self.guarded[block], |&inner| self.guard_above(cfg, inner))
-            .filter_map(|guarded| entry_condition(module, guarded))
+            .filter_map(|guarded| module.entry_condition(guarded))
     }
-}
-
-fn entry_condition(module: &Module, block: Block) -> Option<(Value, bool)> {
-    let [pred] = module[block].preds[..] else { return None };
-    let succs = &module[pred].succs;
-    (module.ending(pred) == Op::BranchConditional && succs[0] != succs[1])
-        .then(|| (module.operand(module[pred].terminator, 0), succs[0] == block))
 }
 
 fn is_ray_stage(stage: Stage) -> bool {

@@ -8,7 +8,7 @@ mod classes;
 
 use self::classes::{Mobility, classify};
 use crate::analysis::Cfg;
-use crate::analysis::memory::{Region, Regions, writes};
+use crate::analysis::memory::{Region, Regions, root, writes};
 use crate::ir::{Block, Effect, Module, Value};
 use crate::passes::{Context, Pass};
 use crate::remarks::Remarks;
@@ -97,7 +97,7 @@ impl Sinker<'_> {
         let position = target.map_or(here, |target| self.cfg.preorder_position(target));
         module.operands(inst).for_each(|operand| self.uses[operand].add(position));
         if matches!(effect, Effect::Derivative | Effect::ImplicitSample) || self.feeds_derivative.contains(inst) {
-            module.operands(inst).for_each(|operand| _ = self.feeds_derivative.insert(operand));
+            self.feeds_derivative.extend(module.operands(inst));
         }
         let written = writes(module, inst);
         if written != Regions::NONE {
@@ -164,7 +164,7 @@ impl Sinker<'_> {
 
 fn describe(module: &Module, inst: Value) -> String {
     let is_load = module.op(inst).effect() == Effect::Load;
-    let variable = is_load.then(|| crate::analysis::memory::root(module, module.operand(inst, 0)));
+    let variable = is_load.then(|| root(module, module.operand(inst, 0)));
     match variable.and_then(|variable| module.name(variable)) {
         Some(name) => format!("the load of `{}`", name.escape_debug()),
         None => format!("this {}", module.op(inst)),
