@@ -46,6 +46,12 @@ fn an_array_that_is_only_read_is_not_copied() {
 }
 
 #[test]
+fn an_inout_array_that_is_only_read_is_not_written_back() {
+    let peek = "void peek(inout uint p[4]) { x += p[ANY]; }";
+    shader(peek, "peek(a); x += a[ANY];").optimize().assert_counts(&[("OpLoad %_arr", 0)]);
+}
+
+#[test]
 fn a_row_of_a_larger_array_is_changed_where_it_is() {
     assert_arrays(
         1,

@@ -17,8 +17,8 @@ use crate::analysis::{Cfg, Role, memory};
 use crate::ir::{Block, Module, Op, Value};
 use crate::util::Changed;
 
-/// How many blocks may be looked at for each block of a function, which keeps deeply nested calls linear.
-const FUEL_PER_BLOCK: usize = 16;
+/// How often each block and access may be looked at again, on average, which keeps deeply nested calls linear.
+const MAX_VISITS: usize = 16;
 
 /// Counts the instructions of a function that may use pointers, in structured order.
 type Time = usize;
@@ -77,7 +77,7 @@ impl<'a> Sharer<'a> {
     fn new(module: &Module, cfg: &'a Cfg, blocks: &[Block], variables: impl Iterator<Item = Value>) -> Self {
         let accesses = variables.map(|variable| (variable, BTreeMap::new())).collect();
         let (loads, starts) = Default::default();
-        let mut sharer = Self { cfg, accesses, loads, starts, fuel: FUEL_PER_BLOCK * blocks.len() };
+        let mut sharer = Self { cfg, accesses, loads, starts, fuel: 0 };
         let (mut time, mut stretch) = (0, 0);
         for &block in blocks {
             let data = &module[block];
@@ -92,7 +92,7 @@ impl<'a> Sharer<'a> {
                 time += 1;
             });
         }
-        sharer
+        Self { fuel: MAX_VISITS * (blocks.len() + time), ..sharer }
     }
 
     fn note_uses(&mut self, module: &Module, access: Access) {
@@ -128,18 +128,20 @@ impl<'a> Sharer<'a> {
         own.values().all(|access| cfg.dominates(first.block, access.block)).then_some(())?;
 
         let is_store = |access: &Access| module.op(access.inst) == Op::Store;
-        let mut later = theirs.range(read.time + 1..).map(|(_, access)| *access);
+        let since = |time: Time| theirs.range(time..).map(|(_, access)| *access);
         let end = self.end_of_life(module, first, last);
-        let write_back = if !own.values().skip(1).any(is_store) {
-            let mut during = later.take_while(|access| access.time < end);
-            during.try_for_each(|access| (!is_store(&access)).then(|| spend(&mut self.fuel, 1))?)?;
-            None
-        } else if let Some(next) = later.next() {
-            let is_write_back = is_store(&next)
+        let is_write_back = |next: &Access| {
+            is_store(next)
                 && module.args(next.inst) == [source, last.inst]
-                && (next.stretch, end) == (last.stretch, last.time + 1);
+                && (next.stretch, end) == (last.stretch, last.time + 1)
+        };
+        let write_back = if !own.values().skip(1).any(is_store) {
+            let mut during = since(read.time).take_while(|access| access.time < end);
+            during.all(|access| !is_store(&access) && spend(&mut self.fuel, 1)).then_some(())?;
+            since(end).next().filter(is_write_back)
+        } else if let Some(next) = since(read.time + 1).next() {
             let between = cfg.position(first.block)..cfg.position(next.block);
-            (is_write_back && spend(&mut self.fuel, between.len()).is_some() && leads_on(module, cfg, between))
+            (is_write_back(&next) && spend(&mut self.fuel, between.len()) && leads_on(module, cfg, between))
                 .then_some(())?;
             Some(next)
         } else {
@@ -168,8 +170,8 @@ impl<'a> Sharer<'a> {
     }
 }
 
-fn spend(fuel: &mut usize, amount: usize) -> Option<()> {
-    fuel.checked_sub(amount).map(|left| *fuel = left)
+fn spend(fuel: &mut usize, amount: usize) -> bool {
+    fuel.checked_sub(amount).map(|left| *fuel = left).is_some()
 }
 
 /// Whether every path from the first of some blocks reaches the one after the last, or ends the function.
