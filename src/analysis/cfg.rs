@@ -38,7 +38,14 @@ impl Cfg {
         }
         let nesting = constructs::nest(module, &order);
         let (dominance, preorder) = dominators::compute(module, &order, &positions, &nesting);
-        Self { order, functions, positions, nesting, dominance, preorder }
+        let cfg = Self { order, functions, positions, nesting, dominance, preorder };
+        debug_assert!(cfg.order.iter().all(|&block| cfg.is_pruned(module, block)));
+        cfg
+    }
+
+    fn is_pruned(&self, module: &Module, block: Block) -> bool {
+        module[block].preds.iter().all(|&pred| self.positions[pred] != u32::MAX)
+            && (!module[block].preds.is_empty() || self.idom(block).is_none() || module[block].insts().count() == 1)
     }
 
     /// Every block in structured order, one function after another. Definitions come before their uses.

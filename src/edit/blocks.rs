@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::edges::{jump, remove_pred_at, rename_pred, rename_succ};
+use super::edges::{jump, remove_pred_at, rename_pred, rename_succ, set_merge};
 use crate::ir::{Block, Merge, Module, Op};
 
 /// Moves the body from `at` on, and the terminator, to a new block that this one branches to.
@@ -107,6 +107,15 @@ pub fn skip_cases(module: &mut Module, switch: Block, merge: Block, is_empty: im
     }
     let skip = |&case: &Block| if module[case].preds.is_empty() { merge } else { case };
     module[switch].succs = module[switch].succs.iter().map(skip).collect();
+}
+
+/// Makes a selection branch straight to its merge block, which has no phis. `arms` are all the blocks in between.
+pub fn skip_selection(module: &mut Module, header: Block, merge: Block, arms: &[Block]) {
+    arms.iter().for_each(|&block| abandon(module, block));
+    module[header].succs.clear();
+    module[merge].preds.clear();
+    set_merge(module, header, Merge::None);
+    jump(module, header, merge);
 }
 
 /// Cuts off a block that its neighbours no longer name.

@@ -68,7 +68,7 @@ impl Cloner {
             module[copy].merge = module[block].merge.map(|named| self.block(named));
         }
         self.rename_operands(module);
-        module.cfg_is_stale = true;
+        (module.cfg_is_stale, module.needs_pruning) = (true, true);
     }
 
     /// Copies the body of a block that has no phis. The [copies](Self::copies) are in no block.

@@ -9,6 +9,7 @@ pub fn set_ending(module: &mut Module, block: Block, op: Op, operands: &[Value],
     let old = std::mem::replace(&mut module[block].succs, SmallVec::from_slice(succs));
     for &succ in old.iter().filter(|succ| !succs.contains(succ)) {
         remove_pred(module, succ, block);
+        module.needs_pruning = true;
     }
     for (index, &succ) in succs.iter().enumerate() {
         if !old.contains(&succ) && !succs[..index].contains(&succ) {
@@ -32,6 +33,8 @@ pub fn disconnect(module: &mut Module, block: Block) {
 
 /// Changes the construct that a block heads.
 pub fn set_merge(module: &mut Module, block: Block, merge: Merge) {
+    // A continue target that only its loop has kept still branches to the header.
+    module.needs_pruning |= module[block].merge.is_loop() && !merge.is_loop();
     module[block].merge = merge;
     module.cfg_is_stale = true;
 }

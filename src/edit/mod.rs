@@ -12,7 +12,7 @@ mod prune;
 mod repair;
 mod returns;
 
-pub use blocks::{detach_loop, fuse_blocks, skip_block, skip_cases, split_block, split_edge};
+pub use blocks::{detach_loop, fuse_blocks, skip_block, skip_cases, skip_selection, split_block, split_edge};
 pub use branches::{can_fold_branch, fold_branch, invert_branch, loop_to_switch, wrap_in_switch};
 pub use clone::Cloner;
 pub use edges::{disconnect, jump, set_merge};

@@ -7,6 +7,9 @@ use crate::util::IdSet;
 /// Forgets unreachable blocks, and empties those that a live header still needs: its merge block becomes
 /// `OpUnreachable`, and its continue target a branch to the header.
 pub fn prune(module: &mut Module, functions: &[Func]) {
+    if !module.needs_pruning {
+        return;
+    }
     let mut reachable = IdSet::new(module.block_count());
     let mut blocks: Vec<Block> = Vec::with_capacity(module.block_count());
     blocks.extend(functions.iter().filter_map(|&func| module[func].entry).filter(|&entry| reachable.insert(entry)));
@@ -34,7 +37,7 @@ pub fn prune(module: &mut Module, functions: &[Func]) {
             jump(module, unreachable, block);
         }
     }
-    module.cfg_is_stale = false;
+    module.needs_pruning = false;
 }
 
 fn clear(module: &mut Module, block: Block) {

@@ -39,11 +39,7 @@ pub fn unify_returns(module: &mut Module, cfg: &Cfg, wanted: impl Fn(Func) -> bo
         lower(module, cfg, func, &returns, needs_flag);
         to_repair.extend(needs_flag.then_some(func));
     }
-    if module.cfg_is_stale {
-        prune(module, &cfg.functions().map(|(func, _)| func).collect::<Vec<_>>());
-        // The caller's `Cfg` is out of date all the same.
-        module.cfg_is_stale = true;
-    }
+    prune(module, &cfg.functions().map(|(func, _)| func).collect::<Vec<_>>());
     if !to_repair.is_empty() {
         repair_ssa(module, &Cfg::new(module, &to_repair));
     }
@@ -101,6 +97,7 @@ fn lower(module: &mut Module, cfg: &Cfg, func: Func, returns: &[Block], needs_fl
         sources.iter().for_each(|&source| module[source].succs.insert(0, target));
         add_preds(module, target, &sources);
     }
+    module.needs_pruning = true;
 }
 
 struct Wrapper {

@@ -26,8 +26,10 @@ pub struct Module {
     pub debug: DebugInfo,
     /// Whether a Private variable has ever been made, which spares most modules a search for them.
     pub has_private_variables: bool,
-    /// Set by every edit of the control-flow graph, and cleared by `edit::prune`.
-    pub(crate) cfg_is_stale: bool,
+    /// Set by every edit of the control-flow graph, and cleared by the pipeline once it has a new `Cfg`.
+    pub cfg_is_stale: bool,
+    /// Set by the edits that may cut blocks off, and cleared by `edit::prune`.
+    pub needs_pruning: bool,
     pub(super) values: IdMap<Value, Definition>,
     pub(super) pool: Vec<Value>,
     /// The bits of scalar constants.
@@ -61,7 +63,8 @@ impl Module {
             live_functions: Vec::new(),
             debug: DebugInfo::default(),
             has_private_variables: false,
-            cfg_is_stale: true,
+            cfg_is_stale: false,
+            needs_pruning: true,
             values: IdMap::default(),
             pool: Vec::with_capacity(words),
             numbers: Vec::with_capacity(64),

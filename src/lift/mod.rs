@@ -101,7 +101,7 @@ impl<'a> Lifter<'a> {
         {
             return Err(self.explain(Fault { inst, cause: "shaders may not be recursive", verdict: Verdict::Invalid }));
         }
-        self.module.live_functions = functions;
+        (self.module.live_functions, self.module.cfg_is_stale) = (functions, false);
         Ok((self.module, cfg))
     }
 

@@ -6,7 +6,7 @@ use spirv::SelectionControl;
 use super::{Context, Pass};
 use crate::analysis::Cfg;
 use crate::analysis::speculation::is_speculatable;
-use crate::edit::{disconnect, jump, set_merge};
+use crate::edit::skip_selection;
 use crate::ir::{Block, Merge, Module, Op, Operands, Value};
 use crate::util::Changed;
 
@@ -85,9 +85,7 @@ impl Diamond {
             module[phi].loc = loc;
             module[header].body.push(phi);
         }
-        set_merge(module, header, Merge::None);
-        self.blocks.iter().for_each(|&block| disconnect(module, block));
-        jump(module, header, self.merge);
+        skip_selection(module, header, self.merge, &self.blocks);
     }
 }
 

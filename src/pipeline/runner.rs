@@ -50,7 +50,7 @@ impl<'a> Pipeline<'a> {
         if self.module.cfg_is_stale {
             let functions = self.module.live_functions.clone();
             prune(&mut self.module, &functions);
-            self.cfg = Cfg::new(&self.module, &functions);
+            (self.cfg, self.module.cfg_is_stale) = (Cfg::new(&self.module, &functions), false);
         }
         self.trace.times.extend(start.map(|start| (name, start.elapsed())));
         if watch.print_after.iter().any(|watched| watched == name) {

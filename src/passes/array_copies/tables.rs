@@ -65,8 +65,12 @@ fn find_uses(module: &Module, func: Func, blocks: &[Block], stores: &[Value]) ->
     all.retain(|&variable, uses| {
         only_constant(module, variable, uses).is_some() || copied_from(module, variable, uses).is_some()
     });
-    // A table that is only initialized has nothing to gain, unless it has a twin.
-    if all.len() < 2 && all.values().all(|uses| uses.whole_stores.is_empty()) {
+    // Tables that are only initialized have nothing to gain, unless two are the same.
+    let mut initializers = FxHashSet::default();
+    if all
+        .iter()
+        .all(|(&variable, uses)| uses.whole_stores.is_empty() && initializers.insert(module.initializer(variable)))
+    {
         return None;
     }
     let insts = blocks.iter().flat_map(|&block| module[block].insts());

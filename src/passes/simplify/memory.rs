@@ -41,7 +41,9 @@ impl Memory {
         let mut loop_writes: IdMap<Block, Regions> = IdMap::new(module.block_count());
         for &block in cfg.blocks().iter().rev() {
             let Some(header) = cfg.innermost_loop(block) else { continue };
-            module[block].body.iter().for_each(|&inst| loop_writes[header] |= writes(module, inst));
+            let mut written = Regions::NONE;
+            module[block].body.iter().for_each(|&inst| written |= writes(module, inst));
+            loop_writes[header] |= written;
             if let Some(outer) = cfg.outer_loop(block).filter(|_| header == block) {
                 let inner = loop_writes[header];
                 loop_writes[outer] |= inner;

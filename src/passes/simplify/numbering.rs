@@ -1,7 +1,7 @@
 //! Value numbering: finds an earlier instruction that gives the same value.
 //!
-//! An instruction is filed under its newest operand. Most operands get only one, so few instructions are hashed, and the
-//! rest are found next to what the walk has just touched.
+//! An instruction is filed under the newer of its first and last operands. Most values get only one such user, so few
+//! instructions are hashed, and the rest are found next to what the walk has just touched.
 //!
 //! There are no scopes to pop. In a preorder walk, an entry that does not dominate the current block never will
 //! again, so it is simply overwritten when it is found.
@@ -30,14 +30,14 @@ struct Record {
     home: Option<Block>,
     /// The state of the memory that it read.
     version: Version,
-    /// The first instruction that has this value as its newest operand, or one that is equal to that.
+    /// The first instruction that was filed under this value, or a later one that is equal to that.
     first_user: Option<Value>,
 }
 
 pub(super) struct Numbering<'a> {
     cfg: &'a Cfg,
     records: IdMap<Value, Record>,
-    /// The instructions whose newest operand has another first user.
+    /// The instructions that found another filed where they belong.
     later_users: HashTable<(ShortHash, Value)>,
     early_reads: EarlyReads,
 }
@@ -73,9 +73,9 @@ impl<'a> Numbering<'a> {
     #[inline(always)]
     pub fn find_or_add(&mut self, module: &Module, inst: Value, version: Version, scope: Scope) -> Option<Value> {
         self.records[inst].version = version;
+        let operands = module.stored_operands(inst);
         // Constants that folding has made are newer than the records.
-        let newest =
-            module.stored_operands(inst).iter().copied().max().filter(|value| value.rank() <= self.records.len());
+        let newest = operands.first().max(operands.last()).copied().filter(|value| value.rank() <= self.records.len());
         if let Some(newest) = newest
             && self.records[newest].first_user.is_none()
         {
