@@ -80,6 +80,13 @@ pub const SHAPES: &[Shape] = &[
         )
     },
     Shape {
+        spvopt_flags: &["--target", "amd"],
+        ..compute(
+            "shared factors",
+            "layout(push_constant) uniform Push { uint k; }; void main() { uint x = src[0]; <<x *= k;>> dst[0] = x; }",
+        )
+    },
+    Shape {
         name: "multiview",
         stage: "vert",
         spvopt_flags: &["--view-mask", "3"],

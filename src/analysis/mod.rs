@@ -11,6 +11,7 @@ mod locals;
 pub mod memory;
 mod order;
 pub mod speculation;
+mod users;
 
 pub use call_graph::CallGraph;
 pub use cfg::Cfg;
@@ -18,3 +19,4 @@ pub use constructs::Role;
 pub use dominators::Subtree;
 pub use homes::Homes;
 pub use locals::all_locals_are_indexed;
+pub use users::Users;

@@ -10,6 +10,7 @@ pub mod localize;
 pub mod nir;
 pub mod promote;
 pub mod regroup;
+pub mod shared_factors;
 pub mod simplify;
 pub mod specialize;
 pub mod split;
@@ -62,6 +63,7 @@ const REGISTRY: &[Pass] = &[
     unroll::PASS,
     nir::multiview::PASS,
     nir::shuffles::PASS,
+    shared_factors::PASS,
     nir::ray_queries::SEPARATE,
     nir::ray_queries::PASS,
     nir::sink::PASS,

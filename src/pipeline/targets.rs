@@ -2,7 +2,7 @@
 
 use super::Pipeline;
 use crate::passes::nir::{multiview, prefetch, shuffles};
-use crate::passes::{dead_functions, inline};
+use crate::passes::{dead_functions, inline, shared_factors};
 use crate::{Error, Gpu, MultiviewObstacle};
 
 impl Pipeline<'_> {
@@ -25,6 +25,7 @@ impl Pipeline<'_> {
         if self.run(&shuffles::PASS) {
             self.simplify();
         }
+        self.run(&shared_factors::PASS);
     }
 
     /// The rewrites that come last, so that nothing undoes them.

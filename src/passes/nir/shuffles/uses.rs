@@ -1,7 +1,7 @@
 //! Counts the uses of values, and keeps the counts right as functions of the lane lose their users.
 
 use super::survey::Survey;
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Users};
 use crate::ir::{Module, Op, Value};
 use crate::util::IdMap;
 
@@ -9,32 +9,22 @@ use crate::util::IdMap;
 const DIVISION_COST: usize = 4;
 
 pub(super) struct Uses {
-    counts: IdMap<Value, u32>,
-    last_users: IdMap<Value, Option<Value>>,
+    users: IdMap<Value, Users>,
     /// The counts that the latest release lowered.
     released: Vec<Value>,
 }
 
 impl Uses {
     pub fn count(module: &Module, cfg: &Cfg) -> Self {
-        let (mut counts, mut last_users) = (IdMap::new(module.value_count()), IdMap::new(module.value_count()));
-        for &block in cfg.blocks() {
-            for inst in module[block].insts().filter(|&inst| !module.op(inst).is_marker()) {
-                for operand in module.operands(inst) {
-                    counts[operand] += 1;
-                    last_users[operand] = Some(inst);
-                }
-            }
-        }
-        Self { counts, last_users, released: Vec::new() }
+        Self { users: Users::of_all(module, cfg), released: Vec::new() }
     }
 
     pub fn is_used(&self, value: Value) -> bool {
-        self.counts[value] > 0
+        self.users[value].count > 0
     }
 
     pub fn only_user(&self, value: Value) -> Option<Value> {
-        self.last_users[value].filter(|_| self.counts[value] == 1)
+        self.users[value].last.filter(|_| self.users[value].count == 1)
     }
 
     /// Takes one use from each value, and returns the cost of the functions of the lane that die of it.
@@ -44,7 +34,7 @@ impl Uses {
         while let Some(value) = pending.pop() {
             if survey.may_depend(value) {
                 self.released.push(value);
-                self.counts[value] -= 1;
+                self.users[value].count -= 1;
                 if !self.is_used(value) {
                     saved += cost(module.op(value));
                     pending.extend(module.operands(value));
@@ -56,7 +46,7 @@ impl Uses {
 
     /// Gives back the uses that the latest release took.
     pub fn restore(&mut self) {
-        self.released.drain(..).for_each(|value| self.counts[value] += 1);
+        self.released.drain(..).for_each(|value| self.users[value].count += 1);
     }
 }
 
