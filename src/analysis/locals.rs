@@ -8,7 +8,7 @@ use crate::util::IdSet;
 
 /// Whether every local variable is indexed at run time, so that none can be split or promoted.
 pub fn all_locals_are_indexed(module: &Module, cfg: &Cfg) -> bool {
-    let mut is_indexed = IdSet::new(0);
+    let mut is_indexed = IdSet::default();
     cfg.functions().filter(|&(func, _)| !module[func].variables.is_empty()).all(|(func, blocks)| {
         let variables = &module[func].variables;
         if !variables.iter().all(|&variable| module.pointee(variable).is_some_and(|ty| module.type_depth(ty) > 0)) {

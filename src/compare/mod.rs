@@ -119,7 +119,7 @@ struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     fn new(programs: [&'a Program; 2], settings: &'a Settings) -> Result<Self, Error> {
         let spec_constants = SpecConstants::new(programs.map(|program| &program.module), &settings.specialization)?;
-        let (dictionary, reached) = (Dictionary::new(programs[0]), [IdSet::new(0), IdSet::new(0)]);
+        let (dictionary, reached) = (Dictionary::new(programs[0]), [IdSet::default(), IdSet::default()]);
         Ok(Self { programs, settings, dictionary, spec_constants, runs: 0, values: 0, steps: 0, reached })
     }
 

@@ -129,12 +129,14 @@ impl Emitter<'_> {
     /// Writes the module-level records, once it is known which variables are left.
     pub(super) fn debug_records(&mut self) -> Section {
         let module = self.module;
-        let (mut section, mut none) = (Section::default(), None);
+        let mut section = Section::with_capacity(module.debug.records.len() * 12);
+        let (mut none, mut words) = (None, Vec::new());
         for &record in &module.debug.records {
             let is_weak = module.is_debug_record(record, DebugOp::DebugGlobalVariable);
-            let mut words = vec![self.type_id(module.ty(record)), self.words[record]];
-            for operand in module.operands(record) {
-                if is_weak && module.op(operand) == Op::Variable && !self.is_used(operand) {
+            let head = [self.type_id(module.ty(record)), self.words[record]];
+            for &operand in module.stored_operands(record) {
+                let is_gone = |variable| module.op(variable) == Op::Variable && !self.is_used(variable);
+                if is_weak && is_gone(module.resolve(operand)) {
                     words.push(*none.get_or_insert_with(|| {
                         let head = [self.type_id(Type::VOID), self.fresh_id(), self.word(self.debug_set())];
                         section.write(Op::ExtInst, head, &[DebugOp::DebugInfoNone as u32]);
@@ -144,7 +146,8 @@ impl Emitter<'_> {
                     words.push(self.word(operand));
                 }
             }
-            section.write(module.op(record), [], &words);
+            section.write(module.op(record), head, &words);
+            words.clear();
         }
         section
     }

@@ -65,7 +65,7 @@ impl Section {
         debug_assert!(1 + N + rest.len() <= MAX_INSTRUCTION_WORDS);
         self.push(u32::from(op.opcode()) | ((1 + N + rest.len()) as u32) << 16);
         self.0.extend_from_slice(&first);
-        rest.iter().for_each(|&word| self.push(word));
+        self.0.extend_from_slice(rest);
     }
 }
 
@@ -92,7 +92,7 @@ impl<'a> Emitter<'a> {
             words: IdMap::new(module.value_count()),
             next_id: 1,
             imports: Section::with_capacity(16),
-            strings: Section::default(),
+            strings: Section::with_capacity(module.debug.records.len() * 4),
             annotations: Section::with_capacity(256),
             declarations: Section::with_capacity(512),
             code: Section::with_capacity(module.value_count() * 4),

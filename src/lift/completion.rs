@@ -23,7 +23,6 @@ impl Lifter<'_> {
 
     fn check_late_declarations(&self) -> Lifted {
         let module = &self.module;
-        let records: FxHashSet<Value> = module.debug.records.iter().copied().collect();
         let entries: FxHashSet<Value> = module.preamble.entry_points.iter().map(|entry| entry.function).collect();
         for (index, &(value, offset)) in self.late_declarations.iter().enumerate() {
             let user = Reader::at(self.words, offset).read()?.expect("the use has been read before");
@@ -35,7 +34,7 @@ impl Lifter<'_> {
                 Op::ExecutionMode | Op::ExecutionModeId if is_first => entries.contains(&value),
                 Op::EntryPoint => is_global && op.is_variable(),
                 Op::Source => op == Op::String,
-                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => is_global || records.contains(&value),
+                Op::ExtInst | Op::ExtInstWithForwardRefsKHR => is_global || self.debug.is_record.contains(value),
                 _ => is_global && module.initializer(value).is_none(),
             };
             if !fits {

@@ -2,10 +2,13 @@
 
 use super::{Lifted, Lifter, Parsed, newer_than_grammar, too_few_operands};
 use crate::ir::{DebugOp, Inst, Loc, Location, Module, Op, Type, Value};
+use crate::spv::RawInst;
+use crate::util::IdSet;
 
 #[derive(Default)]
 pub(super) struct State {
     pub glsl_set: Option<Value>,
+    pub is_record: IdSet<Value>,
     location: Location,
     /// The handle of `location`, made when an instruction first needs it.
     loc: Option<Loc>,
@@ -53,7 +56,7 @@ impl Lifter<'_> {
     /// Lifts an extended instruction at module level.
     pub(super) fn debug_record(&mut self, parsed: &Parsed) -> Lifted {
         for &id in self.extended_prefix(parsed)? {
-            let operand = self.declaration_named(&parsed.raw, id)?;
+            let operand = self.record_operand(&parsed.raw, id)?;
             self.operands.push(operand);
         }
         if Some(self.operands[0]) == self.debug.glsl_set {
@@ -61,7 +64,17 @@ impl Lifter<'_> {
         }
         let record = self.add(parsed, Inst::new(parsed.raw.op, parsed.ty))?;
         self.module.debug.records.push(record);
+        self.debug.is_record.insert(record);
         Ok(())
+    }
+
+    /// An operand that has to be a declaration or a record. Only one that comes later is left to be checked at the end.
+    #[inline]
+    fn record_operand(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
+        match self.ids.defined(id) {
+            Some(known) if self.debug.is_record.contains(known) || self.is_global(known) => Ok(known),
+            _ => self.declaration_named(raw, id),
+        }
     }
 
     /// Lifts an extended instruction in a function; `None` if it leaves nothing in the block.
@@ -104,11 +117,7 @@ impl Lifter<'_> {
         for (index, &id) in ids.iter().enumerate() {
             // What a marker describes is local, and so may be the indices that follow its expression.
             let may_be_local = marker.is_some() && index != 0 && index != 2;
-            let operand = match self.ids.defined(id) {
-                Some(known) if may_be_local || self.module.op(known) == Op::Constant => known,
-                _ if may_be_local => self.value_named(raw, id)?,
-                _ => self.declaration_named(raw, id)?,
-            };
+            let operand = if may_be_local { self.value_named(raw, id)? } else { self.record_operand(raw, id)? };
             self.operands.push(operand);
         }
         if let Some(op) = marker {

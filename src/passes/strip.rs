@@ -87,7 +87,7 @@ pub(crate) fn strip_names(module: &mut Module, options: &Options) {
     let kept = match options.strip {
         Strip::Nothing => return,
         Strip::Source => reflected(module),
-        Strip::Debug => IdSet::new(0),
+        Strip::Debug => IdSet::default(),
     };
     module.retain_names(|_, name| kept.contains(name.target));
 }

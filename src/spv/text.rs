@@ -10,8 +10,8 @@ pub fn split_text(words: &[u32]) -> Option<(&[u32], &[u32])> {
 
 /// Unpacks a string for comparison or display.
 pub fn decode_text(words: &[u32]) -> String {
-    let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect();
-    String::from_utf8_lossy(&bytes).into_owned()
+    let bytes = words.iter().map(|word| word.to_le_bytes()).collect::<Vec<_>>().into_flattened();
+    String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into_owned()
 }
 
 /// Packs a string.

@@ -164,6 +164,12 @@ fn too_new() -> ! {
 #[derive(Clone, Debug)]
 pub struct IdSet<K>(IdMap<K, bool>);
 
+impl<K> Default for IdSet<K> {
+    fn default() -> Self {
+        Self(IdMap::default())
+    }
+}
+
 impl<K: Id> IdSet<K> {
     /// An empty set with room for `len` ids.
     pub fn new(len: usize) -> Self {
@@ -195,7 +201,7 @@ impl<K: Id> Extend<K> for IdSet<K> {
 
 impl<K: Id> FromIterator<K> for IdSet<K> {
     fn from_iter<I: IntoIterator<Item = K>>(keys: I) -> Self {
-        let mut set = Self::new(0);
+        let mut set = Self::default();
         set.extend(keys);
         set
     }

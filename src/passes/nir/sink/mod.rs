@@ -23,7 +23,7 @@ fn run(module: &mut Module, cfg: &Cfg, context: &mut Context) -> Changed {
     let mut sinker = Sinker {
         cfg,
         uses: IdMap::filled(module.value_count(), Uses::NONE),
-        feeds_derivative: IdSet::new(0),
+        feeds_derivative: IdSet::default(),
         next_write: [None; Region::COUNT],
     };
     for &block in cfg.blocks() {
