@@ -49,6 +49,8 @@ fn an_array_that_is_only_read_is_not_copied() {
 fn an_inout_array_that_is_only_read_is_not_written_back() {
     let peek = "void peek(inout uint p[4]) { x += p[ANY]; }";
     shader(peek, "peek(a); x += a[ANY];").optimize().assert_counts(&[("OpLoad %_arr", 0)]);
+    let in_a_loop = "for (uint i = 0; i <= ANY; i++) peek(a); x += a[ANY];";
+    shader(peek, in_a_loop).optimize().assert_counts(&[("OpLoad %_arr", 0)]);
 }
 
 #[test]

@@ -117,3 +117,21 @@ fn a_push_constant_is_not_shared_between_functions() {
     options.passes.skip.push("inline".into());
     input.optimize_with(&options).assert_counts(&[("OpLoad", 2)]);
 }
+
+#[test]
+fn a_value_is_stored_back_only_if_its_place_may_have_changed() {
+    let stores = |between: &str| {
+        compute(&format!(
+            "void main() {{
+                uint a[4] = uint[](id, 2, 3, 4), at = src[id] & 3, kept = a[at];
+                {between}
+                a[at] = kept;
+                dst[id] = a[src[id + 1] & 3];
+            }}"
+        ))
+        .optimize()
+    };
+    stores("").assert_counts(&[("OpStore", 2)]);
+    stores("a[id & 3] = 7;").assert_counts(&[("OpStore", 4)]);
+    stores("for (uint i = 0; i < at; i++) a[i] = 7;").assert_counts(&[("OpStore", 4)]);
+}

@@ -17,7 +17,6 @@ pub(super) type Version = u32;
 type State = [Version; Region::COUNT];
 
 /// What is known of the memory behind a pointer.
-#[derive(PartialEq)]
 pub(super) enum Contents {
     /// This value was stored through it.
     Stored(Value),
@@ -116,21 +115,28 @@ impl Memory {
         Contents::Since(version)
     }
 
-    /// Notes a store, and says whether it is needed.
-    pub fn store(&mut self, module: &Module, store: Value) -> bool {
+    /// Notes a store, and says whether it is needed. `version_read` gives the version that an earlier load saw.
+    pub fn store(&mut self, module: &Module, store: Value, version_read: impl Fn(Value) -> Version) -> bool {
         let access = access(module, store);
         if !access.is_plain || access.region == Region::Constant {
             self.clobber(writes(module, store));
             return true;
         }
         let [pointer, value] = module.args(store);
-        if access.region == Region::Local
-            && (module.op(value) == Op::Undef
-                || self.look_up(module, Region::Local, pointer) == Contents::Stored(value))
-        {
+        let is_there_already = || match self.look_up(module, Region::Local, pointer) {
+            Contents::Stored(stored) => stored == value,
+            Contents::PartOf(_, version) | Contents::Since(version) => {
+                is_plain_load_of(module, value, pointer) && version_read(value) == version
+            }
+        };
+        if access.region == Region::Local && (module.op(value) == Op::Undef || is_there_already()) {
             return false;
         }
         self.now[access.region as usize] = self.fresh(Some((store, self.version(access.region))));
         true
     }
+}
+
+fn is_plain_load_of(module: &Module, value: Value, pointer: Value) -> bool {
+    module.op(value) == Op::Load && module.operand(value, 0) == pointer && access(module, value).is_plain
 }

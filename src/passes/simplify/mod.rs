@@ -85,7 +85,7 @@ impl Sweep<'_> {
         let same = match module.op(inst).effect() {
             Effect::Pure | Effect::Guarded => self.pure(module, block, inst),
             Effect::Load => self.load(module, block, inst),
-            Effect::Store => return self.memory.store(module, inst),
+            Effect::Store => return self.memory.store(module, inst, |load| self.numbering.version_read(load)),
             Effect::Derivative => self.numbering.find_or_add(module, inst, 0, Scope::Enclosing),
             // The version of this region moves on at a demote, which changes who takes part.
             Effect::Subgroup => {

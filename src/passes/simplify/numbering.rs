@@ -59,6 +59,11 @@ impl<'a> Numbering<'a> {
         self.records[inst].home = Some(block);
     }
 
+    #[inline]
+    pub fn version_read(&self, load: Value) -> Version {
+        self.records[load].version
+    }
+
     /// Whether a value that the walk has passed, or that is in no block, can be used at the top of `block`.
     pub fn is_available_before(&self, module: &Module, value: Value, block: Block) -> bool {
         match self.records.get(value).home {
