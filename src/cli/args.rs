@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand, ValueEnum};
 use spvopt::limits::MAX_ID_BOUND;
 use spvopt::source::SourceOptions;
-use spvopt::{Gpu, Options, SpecKey, Specialization, Strip};
+use spvopt::{Options, SpecKey, Specialization, Strip};
 
+use super::target::TargetArgs;
 use super::values::{self, Environment};
 
 /// A fast SPIR-V optimizer
@@ -74,18 +75,8 @@ pub struct Args {
     #[arg(long, hide = true)]
     preserve_interface: bool,
 
-    /// Tune for a family of GPUs
-    #[arg(long, value_name = "GPU", help_heading = "Target")]
-    target: Option<Target>,
-    /// The subgroup size that the pipeline requires
-    #[arg(long, value_name = "N", value_parser = values::subgroup_size, help_heading = "Target")]
-    subgroup_size: Option<u32>,
-    /// Compute these views in one vertex invocation, as in 0b11, 0x3 or 3
-    #[arg(long, value_name = "MASK", value_parser = values::mask, help_heading = "Target")]
-    view_mask: Option<u32>,
-    /// The Location of a varying that differs between views; may be repeated
-    #[arg(long, value_name = "L", value_delimiter = ',', requires = "view_mask", help_heading = "Target")]
-    per_view_location: Vec<u32>,
+    #[command(flatten, next_help_heading = "Target")]
+    target: TargetArgs,
     /// Refuse a SPIR-V version that this environment lacks, as in vulkan1.1
     #[arg(long, value_name = "ENV", value_parser = values::environment, help_heading = "Target")]
     pub target_env: Option<Environment>,
@@ -145,21 +136,6 @@ pub enum Command {
     Verify(super::verify::Args),
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Target {
-    Amd,
-    Adreno,
-}
-
-impl Target {
-    pub fn gpu(self) -> Gpu {
-        match self {
-            Self::Amd => Gpu::Amd,
-            Self::Adreno => Gpu::Adreno,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     #[default]
@@ -185,10 +161,7 @@ impl Args {
         options.fast_math = self.fast_math;
         options.verify = self.verify;
         options.explain = self.explain;
-        options.target.gpu = self.target.map(Target::gpu).unwrap_or_default();
-        options.target.subgroup_size = self.subgroup_size;
-        options.target.view_mask = self.view_mask;
-        options.target.per_view_locations = self.per_view_location.clone();
+        options.target = self.target.options();
         options.specialization = self.specialization();
         options.strip = match (self.strip_debug, self.strip_source) {
             (true, _) => Strip::Debug,

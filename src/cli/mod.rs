@@ -9,6 +9,7 @@ mod report;
 mod spirv_opt;
 mod staging;
 mod table;
+mod target;
 mod terminal;
 mod values;
 mod verify;

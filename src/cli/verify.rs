@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use spvopt::compare::{LoadFailure, Settings, Verdict, compare};
 use spvopt::{Options, SpecKey};
 
-use super::args::Target;
+use super::target::TargetArgs;
 use super::{INCONCLUSIVE, files, terminal, values};
 
 /// Run two modules on seeded inputs, with no GPU, and compare what they do
@@ -43,28 +43,15 @@ pub struct Args {
     /// Hold a specialization constant, given by id or by name, at a value; may be repeated
     #[arg(long, value_name = "ID=VALUE", value_parser = values::spec, help_heading = "How B was made")]
     spec: Vec<(SpecKey, String)>,
-    /// Try only the subgroup sizes of a family of GPUs
-    #[arg(long, value_name = "GPU", help_heading = "How B was made")]
-    target: Option<Target>,
-    /// Try only this subgroup size
-    #[arg(long, value_name = "N", value_parser = values::subgroup_size, help_heading = "How B was made")]
-    subgroup_size: Option<u32>,
-    /// The views that B computes in one invocation
-    #[arg(long, value_name = "MASK", value_parser = values::mask, help_heading = "How B was made")]
-    view_mask: Option<u32>,
-    /// The Location of a varying that differs between those views; may be repeated
-    #[arg(long, value_name = "L", value_delimiter = ',', requires = "view_mask", help_heading = "How B was made")]
-    per_view_location: Vec<u32>,
+    #[command(flatten, next_help_heading = "How B was made")]
+    target: TargetArgs,
 }
 
 impl Args {
     fn settings(&self) -> Settings {
         let mut options = Options::default();
         options.fast_math = self.fast_math;
-        options.target.gpu = self.target.map(Target::gpu).unwrap_or_default();
-        options.target.subgroup_size = self.subgroup_size;
-        options.target.view_mask = self.view_mask;
-        options.target.per_view_locations = self.per_view_location.clone();
+        options.target = self.target.options();
         for (key, value) in &self.spec {
             options.specialization = options.specialization.fix(key.clone(), value.as_str());
         }
