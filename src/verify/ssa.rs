@@ -3,8 +3,8 @@
 use spirv::StorageClass;
 
 use super::logical::LogicalMatches;
-use super::types::check_inst;
-use super::{Fault, Verdict, require};
+use super::types::{check_inst, type_fault};
+use super::{Fault, require};
 use crate::analysis::{Cfg, Subtree};
 use crate::ir::{Block, Effect, Func, Module, Op, Type, Value};
 use crate::util::IdMap;
@@ -58,8 +58,7 @@ impl Scopes<'_> {
         if !matches!(module.op(inst).effect(), Effect::Phi | Effect::Marker) {
             module.stored_operands(inst).iter().try_for_each(|&operand| self.check_use(inst, operand, here))?;
         }
-        let invalid = |cause| Fault { inst, cause, verdict: Verdict::Invalid };
-        check_inst(module, func, inst, &mut self.matches).map_err(invalid)?;
+        check_inst(module, func, inst, &mut self.matches).map_err(|cause| type_fault(module, inst, cause))?;
         self.reach[inst] = if module.ty(inst) == Type::VOID { Subtree::EMPTY } else { below };
         if module.op(inst).effect() == Effect::Opaque && module.is_non_semantic(inst) {
             self.non_semantic_reach.set(inst, below);

@@ -1,6 +1,7 @@
 //! The types of operands, for each instruction that a pass looks into.
 
 use super::logical::LogicalMatches;
+use super::{Fault, Verdict};
 use crate::ir::{Effect, Func, Kind, Module, Numeric, Op, Scalar, Shape, Signature, Type, Value};
 
 type Checked = Result<(), &'static str>;
@@ -62,6 +63,17 @@ fn is_uniform_pair(module: &Module, inst: Value, kind: Kind) -> bool {
         && module.numeric_of(inst).is_some_and(|numeric| numeric.scalar.kind == kind)
 }
 
+/// The fault of an instruction that has failed its check. A long vector may validly stand in for a short one.
+#[cold]
+pub(super) fn type_fault(module: &Module, inst: Value, cause: &'static str) -> Fault {
+    let is_long = |value| matches!(module.shape(module.ty(value)), Shape::Bulk { .. });
+    if module.operands(inst).chain([inst]).any(is_long) {
+        let cause = "a long vector or cooperative matrix is mixed with other types";
+        return Fault { inst, cause, verdict: Verdict::Unsupported };
+    }
+    Fault { inst, cause, verdict: Verdict::Invalid }
+}
+
 /// Whether a type is one that arithmetic is allowed on, but that no pass computes with.
 fn is_exotic(module: &Module, ty: Type) -> bool {
     matches!(module.shape(module.component_type(ty)), Shape::Bulk { .. } | Shape::EncodedFloat { .. })
@@ -92,19 +104,25 @@ fn fits_signature(
         Signature::FloatToInt => (1, Int, Float),
         Signature::FloatToFloat | Signature::Other => (1, Float, Float),
     };
+    let is_conversion = matches!(
+        signature,
+        Signature::IntToInt | Signature::IntToFloat | Signature::FloatToInt | Signature::FloatToFloat
+    );
+    let keeps_width = result_kind == operand_kind && !is_conversion;
     let has_arity = operands.len() == arity.into();
     let Some(first_type) = operands.next().filter(|_| has_arity).map(|first| module.ty(first)) else { return false };
     let (Some(result), Some(first)) = (module.numeric(ty), module.numeric(first_type)) else {
-        let mut types = [ty, first_type].into_iter().chain(operands.map(|operand| module.ty(operand)));
-        return types.all(|ty| is_exotic(module, ty) || module.numeric(ty).is_some());
+        // Rules swap and regroup operands, so exotic ones may not be mixed with others.
+        let fits = |ty, may_be_plain| is_exotic(module, ty) || (may_be_plain && module.numeric(ty).is_some());
+        return fits(ty, !keeps_width)
+            && fits(first_type, is_conversion)
+            && operands.all(|operand| is_exotic(module, module.ty(operand)));
     };
     let fits_first = |operand| match signature {
         Signature::Shift => module.numeric_of(operand).is_some_and(|n| n.scalar.kind == Int && n.lanes == first.lanes),
         Signature::ExactInt(_) => module.ty(operand) == ty,
         _ => module.numeric_of(operand) == Some(first),
     };
-    let keeps_width =
-        result_kind == operand_kind && !matches!(signature, Signature::IntToInt | Signature::FloatToFloat);
     (result.scalar.kind, first.scalar.kind, result.lanes) == (result_kind, operand_kind, first.lanes)
         && (!keeps_width || result == first)
         && (!matches!(signature, Signature::ExactInt(_)) || first_type == ty)

@@ -41,3 +41,36 @@ fn a_branch_whose_arms_both_break_does_not_name_one_label_twice() {
     );
     shader.optimize().assert_counts(&[("OpBranchConditional", 1), ("OpSelectionMerge", 0)]);
 }
+
+/// Rules take it that the operands of arithmetic are of one kind, and may swap them.
+#[test]
+fn arithmetic_that_mixes_long_and_short_vectors_passes_through() {
+    let module = r#"
+        OpCapability Shader
+        OpCapability LongVectorEXT
+        OpExtension "SPV_EXT_long_vector"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %shared
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %uint = OpTypeInt 32 0
+        %two = OpConstant %uint 2
+        %short = OpTypeVector %uint 2
+        %long = OpTypeVectorIdEXT %uint %two
+        %twos = OpConstantComposite %long %two %two
+        %pointer = OpTypePointer Workgroup %short
+        %shared = OpVariable %pointer Workgroup
+        %procedure = OpTypeFunction %void
+        %main = OpFunction %void None %procedure
+        %entry = OpLabel
+        %old = OpLoad %short %shared Volatile
+        %new = MIXED
+        OpStore %shared %new Volatile
+        OpReturn
+        OpFunctionEnd"#;
+    for mixed in ["OpIMul %short %twos %old", "OpIMul %short %old %twos", "OpShiftLeftLogical %short %old %twos"] {
+        let words = Shader::assembly(&module.replace("MIXED", mixed)).words;
+        let unchanged = spvopt::optimize(&words, &spvopt::Options::default()).unwrap();
+        assert!(unchanged.words == words && unchanged.warning.is_some(), "{mixed}");
+    }
+}
