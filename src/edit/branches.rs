@@ -7,9 +7,11 @@ use crate::ir::{Block, Merge, Module, Op, Operands, Value};
 
 /// Whether [`fold_branch`] may be told that a conditional branch or switch always goes to `target`.
 pub fn can_fold_branch(module: &Module, cfg: &Cfg, block: Block, target: Block) -> bool {
-    // Every path through a continue construct must reach the back edge. Folding deep inside one could leave an
-    // unreachable merge block or an endless loop there.
-    if cfg.parent(block).is_some_and(|parent| cfg.in_continue_construct(parent)) {
+    // Every path through a continue construct must reach the back edge. Folding inside a construct there, or at the
+    // head of a loop, could leave an unreachable merge block or an endless loop.
+    let stays_in_own_loop = matches!(module[block].merge, Merge::Loop { merge, .. } if merge != target);
+    let construct = if stays_in_own_loop { Some(block) } else { cfg.parent(block) };
+    if construct.is_some_and(|header| cfg.in_continue_construct(header)) {
         return false;
     }
     // A loop needs its back edge. One that is never taken is left for unrolling.

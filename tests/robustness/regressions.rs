@@ -74,3 +74,41 @@ fn arithmetic_that_mixes_long_and_short_vectors_passes_through() {
         assert!(unchanged.words == words && unchanged.warning.is_some(), "{mixed}");
     }
 }
+
+#[test]
+fn an_endless_loop_in_a_continue_construct_leaves_the_outer_back_edge() {
+    let shader = Shader::assembly(
+        r#"
+        OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %shared
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %bool = OpTypeBool
+        %pointer = OpTypePointer Workgroup %bool
+        %shared = OpVariable %pointer Workgroup
+        %true = OpConstantTrue %bool
+        %procedure = OpTypeFunction %void
+        %main = OpFunction %void None %procedure
+        %entry = OpLabel
+        OpBranch %outer
+        %outer = OpLabel
+        %stays = OpLoad %bool %shared Volatile
+        OpLoopMerge %done %continue None
+        OpBranchConditional %stays %continue %done
+        %continue = OpLabel
+        OpBranch %inner
+        %inner = OpLabel
+        OpLoopMerge %latch %spin None
+        OpBranchConditional %true %spin %latch
+        %spin = OpLabel
+        OpStore %shared %true Volatile
+        OpBranch %inner
+        %latch = OpLabel
+        OpBranch %outer
+        %done = OpLabel
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    shader.optimize().assert_counts(&[("OpLoopMerge", 2), ("OpUnreachable", 0)]);
+}
