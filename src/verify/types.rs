@@ -257,16 +257,13 @@ fn check_members(module: &Module, composite: Value) -> Checked {
 
 fn check_shuffle(module: &Module, shuffle: Value) -> Checked {
     let types = [module.ty(shuffle), module.ty(module.operand(shuffle, 0)), module.ty(module.operand(shuffle, 1))];
-    let [
-        Shape::Vector { element, count },
-        Shape::Vector { element: a, count: m },
-        Shape::Vector { element: b, count: n },
-    ] = types.map(|ty| module.shape(ty))
-    else {
-        let is_vector = |&ty: &Type| matches!(module.shape(ty), Shape::Vector { .. } | Shape::Bulk { .. });
-        return require(types.iter().all(is_vector), MISMATCH);
-    };
-    require(a == element && b == element && module.operand_count(shuffle) == count as usize + 2, MISMATCH)?;
+    let is_vector = |ty| matches!(module.shape(ty), Shape::Vector { .. } | Shape::Bulk { .. });
+    let has_same_element = |ty| module.member_type(ty, 0) == module.member_type(types[0], 0);
+    require(types.into_iter().all(|ty| is_vector(ty) && has_same_element(ty)), MISMATCH)?;
+    // A long vector has no count.
+    let [count, first, second] = types.map(|ty| module.member_count(ty));
+    require(count.is_none_or(|count| module.operand_count(shuffle) == count as usize + 2), MISMATCH)?;
+    let available = first.zip(second).map_or(u32::MAX, |(first, second)| first + second);
     let mut lanes = module.operands(shuffle).skip(2).map(|lane| module.literal_value(lane));
-    require(lanes.all(|lane| lane < m + n || lane == u32::MAX), BAD_INDEX)
+    require(lanes.all(|lane| lane < available || lane == u32::MAX), BAD_INDEX)
 }

@@ -1,4 +1,6 @@
-//! Valid modules that the fuzzer or the generator has shown a pass to get wrong, each reduced.
+//! Modules that the fuzzer or the generator has shown a pass to get wrong, each reduced.
+
+use spirv::Op;
 
 use crate::support::Shader;
 
@@ -42,37 +44,57 @@ fn a_branch_whose_arms_both_break_does_not_name_one_label_twice() {
     shader.optimize().assert_counts(&[("OpBranchConditional", 1), ("OpSelectionMerge", 0)]);
 }
 
+/// Computes `%new` from the short vector `%old` and the long vector `%twos`.
+const MIXED_VECTORS: &str = r#"
+    OpCapability Shader
+    OpCapability LongVectorEXT
+    OpExtension "SPV_EXT_long_vector"
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %shared
+    OpExecutionMode %main LocalSize 1 1 1
+    %void = OpTypeVoid
+    %uint = OpTypeInt 32 0
+    %two = OpConstant %uint 2
+    %short = OpTypeVector %uint 2
+    %long = OpTypeVectorIdEXT %uint %two
+    %twos = OpConstantComposite %long %two %two
+    %pointer = OpTypePointer Workgroup %short
+    %shared = OpVariable %pointer Workgroup
+    %procedure = OpTypeFunction %void
+    %main = OpFunction %void None %procedure
+    %entry = OpLabel
+    %old = OpLoad %short %shared Volatile
+    MIXED
+    OpStore %shared %new Volatile
+    OpReturn
+    OpFunctionEnd"#;
+
+fn assert_passes_through(words: &[u32]) {
+    let unchanged = spvopt::optimize(words, &spvopt::Options::default()).unwrap();
+    assert!(unchanged.words == words && unchanged.warning.is_some());
+}
+
 /// Rules take it that the operands of arithmetic are of one kind, and may swap them.
 #[test]
 fn arithmetic_that_mixes_long_and_short_vectors_passes_through() {
-    let module = r#"
-        OpCapability Shader
-        OpCapability LongVectorEXT
-        OpExtension "SPV_EXT_long_vector"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main" %shared
-        OpExecutionMode %main LocalSize 1 1 1
-        %void = OpTypeVoid
-        %uint = OpTypeInt 32 0
-        %two = OpConstant %uint 2
-        %short = OpTypeVector %uint 2
-        %long = OpTypeVectorIdEXT %uint %two
-        %twos = OpConstantComposite %long %two %two
-        %pointer = OpTypePointer Workgroup %short
-        %shared = OpVariable %pointer Workgroup
-        %procedure = OpTypeFunction %void
-        %main = OpFunction %void None %procedure
-        %entry = OpLabel
-        %old = OpLoad %short %shared Volatile
-        %new = MIXED
-        OpStore %shared %new Volatile
-        OpReturn
-        OpFunctionEnd"#;
     for mixed in ["OpIMul %short %twos %old", "OpIMul %short %old %twos", "OpShiftLeftLogical %short %old %twos"] {
-        let words = Shader::assembly(&module.replace("MIXED", mixed)).words;
-        let unchanged = spvopt::optimize(&words, &spvopt::Options::default()).unwrap();
-        assert!(unchanged.words == words && unchanged.warning.is_some(), "{mixed}");
+        assert_passes_through(&Shader::assembly(&MIXED_VECTORS.replace("MIXED", &format!("%new = {mixed}"))).words);
     }
+}
+
+#[test]
+fn a_shuffle_of_a_long_vector_is_optimized_only_if_it_picks_every_lane() {
+    let shuffle = "%picked = OpVectorShuffle %short %old %twos 3 0
+        %last = OpCompositeExtract %uint %picked 1
+        %new = OpCompositeInsert %short %last %old 0";
+    let shader = Shader::assembly(&MIXED_VECTORS.replace("MIXED", shuffle));
+    shader.optimize().assert_counts(&[("OpVectorShuffle", 0)]);
+
+    let mut words = shader.words;
+    let start = words.iter().position(|&word| word == 7 << 16 | Op::VectorShuffle as u32).unwrap();
+    words[start] -= 1 << 16;
+    words.remove(start + 6);
+    assert_passes_through(&words);
 }
 
 #[test]
