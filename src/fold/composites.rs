@@ -86,7 +86,8 @@ fn step(module: &Module, composite: Value, path: &mut Path) -> Option<Value> {
 /// An aggregate made of constants, or put back together from its own members.
 pub(super) fn construct(module: &mut Module, inst: Value) -> Option<Folded> {
     let ty = module.ty(inst);
-    if module.member_count(ty).is_none() || !module.is_plain_data(ty) {
+    // A vector of encoded floats comes here too, and may be made of shorter vectors.
+    if module.member_count(ty) != Some(module.operand_count(inst) as u32) || !module.is_plain_data(ty) {
         return None;
     }
     if module.operands(inst).all(|member| module.op(member).is_constant()) {

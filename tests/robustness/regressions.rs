@@ -134,3 +134,32 @@ fn an_endless_loop_in_a_continue_construct_leaves_the_outer_back_edge() {
     );
     shader.optimize().assert_counts(&[("OpLoopMerge", 2), ("OpUnreachable", 0)]);
 }
+
+#[test]
+fn a_vector_of_encoded_floats_may_be_built_from_a_shorter_constant() {
+    let shader = Shader::assembly(
+        r#"
+        OpCapability Shader
+        OpCapability BFloat16TypeKHR
+        OpExtension "SPV_KHR_bfloat16"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" %shared
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %brain = OpTypeFloat 16 BFloat16KHR
+        %pair = OpTypeVector %brain 2
+        %triple = OpTypeVector %brain 3
+        %one = OpConstant %brain 1
+        %ones = OpConstantComposite %pair %one %one
+        %pointer = OpTypePointer Workgroup %triple
+        %shared = OpVariable %pointer Workgroup
+        %procedure = OpTypeFunction %void
+        %main = OpFunction %void None %procedure
+        %entry = OpLabel
+        %joined = OpCompositeConstruct %triple %one %ones
+        OpStore %shared %joined Volatile
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    shader.optimize().assert_counts(&[("OpCompositeConstruct", 1), ("OpStore", 1)]);
+}
