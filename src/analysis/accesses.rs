@@ -5,8 +5,8 @@
 use rustc_hash::FxHashMap;
 
 use super::{Cfg, memory};
-use crate::ir::{Block, Effect, Module, Op, Shape, Signature, Value};
-use crate::util::IdMap;
+use crate::ir::{Block, Effect, Module, Op, Shape, Value};
+use crate::util::{IdMap, IdSet};
 
 /// What an instruction does with a pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,29 +47,43 @@ pub struct Use {
 }
 
 /// The pointers into some variables, each with what the caller wants to know of it.
-pub struct TrackedPointers<T>(IdMap<Value, Option<T>>);
+pub struct TrackedPointers<T> {
+    tags: IdMap<Value, Option<T>>,
+    /// Those through which no access is plain.
+    unstable: IdSet<Value>,
+}
 
 impl<T> Default for TrackedPointers<T> {
     fn default() -> Self {
-        Self(IdMap::default())
+        Self {
+            tags: IdMap::default(),
+            unstable: IdSet::default(),
+        }
     }
 }
 
 impl<T: Copy> TrackedPointers<T> {
     /// Tracks nothing yet.
     pub fn new(module: &Module) -> Self {
-        Self(IdMap::new(module.value_count()))
+        Self {
+            tags: IdMap::new(module.value_count()),
+            unstable: IdSet::default(),
+        }
     }
 
     /// Tracks a variable.
-    pub fn track(&mut self, variable: Value, tag: T) {
-        self.0.set(variable, Some(tag));
+    #[inline]
+    pub fn track(&mut self, module: &Module, variable: Value, tag: T) {
+        self.tags.set(variable, Some(tag));
+        if !memory::pointer_access(module, variable).is_plain {
+            self.unstable.insert(variable);
+        }
     }
 
     /// The tag of a pointer, if it is tracked.
     #[inline]
     pub fn get(&self, pointer: Value) -> Option<T> {
-        self.0.get(pointer)
+        self.tags.get(pointer)
     }
 
     /// Calls `visit` with each use of a tracked pointer and its tag. For a chain or a copy, `visit` gives the tag of the
@@ -80,28 +94,21 @@ impl<T: Copy> TrackedPointers<T> {
     #[inline]
     pub fn walk(&mut self, module: &Module, cfg: &Cfg, blocks: &[Block], mut visit: impl FnMut(Use, T) -> Option<T>) {
         for &block in blocks {
-            for &inst in &module[block].body {
-                // Most instructions here have one operand that can be a pointer, and are spared a loop over the rest.
-                match module.op(inst) {
-                    Op::Load | Op::AccessChain => self.visit_operand(module, block, inst, 0, &mut visit),
-                    Op::Store => {
-                        self.visit_operand(module, block, inst, 0, &mut visit);
-                        self.visit_operand(module, block, inst, 1, &mut visit);
-                    }
-                    Op::CompositeExtract | Op::VectorShuffle => {}
-                    op if op.signature() != Signature::Other => {}
-                    _ => self.visit_operands(module, block, inst, &mut visit),
-                }
-            }
-            if module[block].succs().is_empty() {
-                self.visit_operands(module, block, module[block].terminator, &mut visit);
+            let data = &module[block];
+            self.visit_insts(module, block, &data.body, &mut visit);
+            if data.succs().is_empty() {
+                self.visit_insts(module, block, &[data.terminator], &mut visit);
             }
         }
         // Only now have the chains on back edges been seen.
         for (func, blocks) in cfg.functions() {
             for &block in blocks {
-                for &phi in &module[block].phis {
-                    self.visit_operands(module, block, phi, &mut visit);
+                for &phi in module[block]
+                    .phis
+                    .iter()
+                    .filter(|&&phi| module.numeric_of(phi).is_none())
+                {
+                    self.visit_insts(module, block, &[phi], &mut visit);
                 }
             }
             for &variable in module[func]
@@ -109,47 +116,46 @@ impl<T: Copy> TrackedPointers<T> {
                 .iter()
                 .filter(|&&variable| module.operand_count(variable) > 1)
             {
-                self.visit_operands(module, blocks[0], variable, &mut visit);
+                self.visit_insts(module, blocks[0], &[variable], &mut visit);
             }
         }
     }
 
-    fn visit_operands(
+    /// This is the one call of `visit`, which is therefore inlined.
+    #[inline(never)]
+    fn visit_insts(
         &mut self,
         module: &Module,
         block: Block,
-        inst: Value,
+        insts: &[Value],
         visit: &mut impl FnMut(Use, T) -> Option<T>,
     ) {
-        for position in 0..module.operand_count(inst) {
-            self.visit_operand(module, block, inst, position, visit);
-        }
-    }
-
-    #[inline(always)]
-    fn visit_operand(
-        &mut self,
-        module: &Module,
-        block: Block,
-        inst: Value,
-        position: usize,
-        visit: &mut impl FnMut(Use, T) -> Option<T>,
-    ) {
-        let pointer = module.operand(inst, position);
-        let Some(tag) = self.0[pointer] else { return };
-        let Some(kind) = classify(module, inst, position) else {
-            return;
-        };
-        let found = Use {
-            kind,
-            inst,
-            block,
-            position,
-            pointer,
-        };
-        let derived = visit(found, tag);
-        if matches!(kind, UseKind::Chain | UseKind::Copy) {
-            self.0[inst] = derived;
+        for &inst in insts {
+            let op = module.op(inst);
+            let candidates = module.operands(inst).take(op.pointer_operands());
+            for (position, pointer) in candidates.enumerate() {
+                let Some(tag) = self.tags[pointer] else { continue };
+                let is_stable = !self.unstable.contains(pointer);
+                let Some(kind) = classify(module, inst, position, is_stable) else {
+                    continue;
+                };
+                let derived = visit(
+                    Use {
+                        kind,
+                        inst,
+                        block,
+                        position,
+                        pointer,
+                    },
+                    tag,
+                );
+                if matches!(kind, UseKind::Chain | UseKind::Copy) {
+                    self.tags[inst] = derived;
+                    if !is_stable {
+                        self.unstable.insert(inst);
+                    }
+                }
+            }
         }
     }
 }
@@ -176,7 +182,7 @@ pub fn uses_in_order(module: &Module, cfg: &Cfg, variables: impl IntoIterator<It
     }
     let mut pointers = TrackedPointers::new(module);
     for variable in variables {
-        pointers.track(variable, variable);
+        pointers.track(module, variable, variable);
     }
     pointers.walk(module, cfg, cfg.blocks(), |found, variable| {
         if found.kind != UseKind::Declare {
@@ -188,12 +194,13 @@ pub fn uses_in_order(module: &Module, cfg: &Cfg, variables: impl IntoIterator<It
 }
 
 /// What an instruction does with the pointer at one position; `None` for a marker that says nothing of the variable.
-#[inline]
-pub fn classify(module: &Module, inst: Value, position: usize) -> Option<UseKind> {
+#[inline(always)]
+fn classify(module: &Module, inst: Value, position: usize, is_stable: bool) -> Option<UseKind> {
     let op = module.op(inst);
+    let is_plain = || is_stable && module.as_transfer(inst).is_some_and(memory::orders_nothing);
     Some(match (op, position) {
-        (Op::Load, 0) if memory::is_plain_transfer(module, inst) => UseKind::Load,
-        (Op::Store, 0) if memory::is_plain_transfer(module, inst) => UseKind::Store,
+        (Op::Load, 0) if is_plain() => UseKind::Load,
+        (Op::Store, 0) if is_plain() => UseKind::Store,
         (Op::Load, 0) | (Op::CopyMemory, 1) => UseKind::OtherRead,
         (Op::Store | Op::CopyMemory, 0) | (Op::Modf | Op::Frexp, 1) => UseKind::OtherWrite,
         (Op::AccessChain | Op::InBoundsAccessChain, 0) => UseKind::Chain,

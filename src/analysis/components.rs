@@ -37,7 +37,7 @@ pub enum Route {
 }
 
 /// Follows a component of a vector of known length back through one construct, insert or shuffle.
-#[inline]
+#[inline(always)]
 pub fn route(module: &Module, vector: Value, lane: u32) -> Route {
     if let Some(insert) = module.as_insert(vector) {
         return if insert.first_index() == lane {

@@ -56,6 +56,7 @@ impl CostModel {
     }
 
     /// The bits of an invocation's registers that a value takes while it is live.
+    #[inline]
     pub fn live_bits(self, module: &Module, rates: &Rates, value: Value) -> usize {
         let bits = register_bits(module, module.ty(value)).unwrap_or(0);
         let is_computed_float = || {
@@ -166,6 +167,7 @@ pub fn latency(module: &Module, inst: Value) -> usize {
 }
 
 /// Whether an instruction loads a built-in input, which is in a register from the start wherever it is loaded.
+#[inline]
 fn is_built_in_load(module: &Module, inst: Value) -> bool {
     module.as_load(inst).is_some_and(|load| {
         module.storage_class(load.pointer()) == Some(StorageClass::Input)
@@ -182,6 +184,7 @@ pub fn is_saturate(module: &Module, inst: Value) -> bool {
 }
 
 /// The bits of the registers that a scalar, vector or matrix takes.
+#[inline]
 pub fn register_bits(module: &Module, ty: Type) -> Option<usize> {
     let (columns, column) = match module.shape(ty) {
         Shape::Matrix { column, count } => (count as usize, column),

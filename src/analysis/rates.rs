@@ -27,6 +27,7 @@ pub struct Rates(IdMap<Value, Rate>);
 
 impl Rates {
     /// Finds the rate of every instruction.
+    #[inline(never)]
     pub fn new(module: &Module, cfg: &Cfg) -> Self {
         let mut rates = Self(IdMap::new(module.value_count()));
         for (func, _) in cfg.functions() {
@@ -35,8 +36,11 @@ impl Rates {
             }
         }
         for &block in cfg.blocks() {
-            for inst in module[block].insts() {
-                rates.update(module, inst);
+            for &phi in &module[block].phis {
+                rates.0[phi] = Rate::Invocation;
+            }
+            for &inst in &module[block].body {
+                rates.0[inst] = rates.find(module, inst);
             }
         }
         rates
@@ -48,21 +52,21 @@ impl Rates {
         self.0.get(value)
     }
 
-    /// Finds the rate of an instruction that is new or has changed, from those of its operands.
-    #[inline]
+    /// Finds the rate of an instruction that is new or has changed.
     pub fn update(&mut self, module: &Module, inst: Value) {
-        let mut rate = match module.op(inst).effect() {
+        self.0.set(inst, self.find(module, inst));
+    }
+
+    #[inline(always)]
+    fn find(&self, module: &Module, inst: Value) -> Rate {
+        let own = match module.op(inst).effect() {
             Effect::Pure | Effect::Guarded => Rate::Constant,
             Effect::Load => rate_of_memory(module, module.operand(inst, 0)),
-            _ => Rate::Invocation,
+            _ => return Rate::Invocation,
         };
-        for operand in module.operands(inst) {
-            if rate == Rate::Invocation {
-                break;
-            }
-            rate = rate.max(self.of(operand));
-        }
-        self.0.set(inst, rate);
+        module
+            .operands(inst)
+            .fold(own, |rate, operand| rate.max(self.of(operand)))
     }
 }
 

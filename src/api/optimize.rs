@@ -80,6 +80,7 @@ fn with_source_line(error: Error, words: &[u32], options: &Options) -> Error {
 pub(super) fn finish(mut pipeline: Pipeline) -> Result<Optimized, Error> {
     pipeline.run_through(Phase::Finish)?;
     let Pipeline { unit, trace, .. } = pipeline;
+    unit.module.recycle();
     if let Some(environment) = unit.options.target.environment {
         environment.admit(&unit.binary)?;
     }

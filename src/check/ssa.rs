@@ -3,7 +3,7 @@
 use spirv::StorageClass;
 
 use super::logical::LogicalMatches;
-use super::types::{check_inst, type_fault};
+use super::types::{check_inst, check_phi, type_fault};
 use super::{Fault, require};
 use crate::analysis::{Cfg, Subtree};
 use crate::ir::{Block, Effect, Func, Module, Op, Type, Value};
@@ -27,8 +27,10 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
         for &local in module[func].params.iter().chain(&module[func].variables) {
             scopes.reach[local] = cfg.subtree(blocks[0]);
         }
-        blocks.iter().try_for_each(|&block| scopes.check_block(func, block))?;
-        blocks.iter().try_for_each(|&block| scopes.check_phi_operands(block))?;
+        blocks
+            .iter()
+            .try_for_each(|&block| scopes.check_insts(module, func, block))?;
+        blocks.iter().try_for_each(|&block| scopes.check_phis(block))?;
     }
     Ok(())
 }
@@ -44,45 +46,49 @@ struct Scopes<'a> {
 }
 
 impl Scopes<'_> {
-    fn check_block(&mut self, func: Func, block: Block) -> Result<(), Fault> {
-        let data = &self.module[block];
+    /// The module is a parameter so that the compiler knows that nothing here changes it.
+    #[inline(never)]
+    fn check_insts(&mut self, module: &Module, func: Func, block: Block) -> Result<(), Fault> {
+        let data = &module[block];
         let (here, below) = (self.cfg.preorder_position(block), self.cfg.subtree(block));
-        for insts in [&data.phis[..], &data.body, &[data.terminator]] {
-            insts
-                .iter()
-                .try_for_each(|&inst| self.check_definition(func, inst, here, below))?;
+        // Their operands are checked once the back edges have been seen.
+        for &phi in &data.phis {
+            self.define(module, phi, below)?;
+        }
+        for position in 0..=data.body.len() {
+            let inst = *data.body.get(position).unwrap_or(&data.terminator);
+            if !module.op(inst).is_marker() {
+                for &operand in module.stored_operands(inst) {
+                    self.check_use(inst, operand, here)?;
+                }
+            }
+            check_inst(module, func, inst, &mut self.matches).map_err(|cause| type_fault(module, inst, cause))?;
+            self.define(module, inst, below)?;
         }
         Ok(())
     }
 
+    /// Notes where the result of an instruction may be used.
     #[inline(always)]
-    fn check_definition(&mut self, func: Func, inst: Value, here: u32, below: Subtree) -> Result<(), Fault> {
-        let module = self.module;
-        require(
-            self.reach[inst] == Subtree::default() && !module.is_replaced(inst),
-            inst,
-            "it is out of place",
-        )?;
-        if !matches!(module.op(inst).effect(), Effect::Phi | Effect::Marker) {
-            module
-                .stored_operands(inst)
-                .iter()
-                .try_for_each(|&operand| self.check_use(inst, operand, here))?;
+    fn define(&mut self, module: &Module, inst: Value, below: Subtree) -> Result<(), Fault> {
+        // Only a pass could get this wrong.
+        if cfg!(debug_assertions) {
+            let is_new = self.reach[inst] == Subtree::default() && !module.is_replaced(inst);
+            require(is_new, inst, "it is out of place")?;
         }
-        check_inst(module, func, inst, &mut self.matches).map_err(|cause| type_fault(module, inst, cause))?;
         self.reach[inst] = if module.ty(inst) == Type::VOID {
             Subtree::EMPTY
         } else {
             below
         };
-        if module.op(inst).effect() == Effect::Opaque && module.is_non_semantic(inst) {
+        if module.op(inst).is_extended() && module.is_non_semantic(inst) {
             self.non_semantic_reach.set(inst, below);
             self.reach[inst] = Subtree::EMPTY;
         }
         Ok(())
     }
 
-    fn check_phi_operands(&mut self, block: Block) -> Result<(), Fault> {
+    fn check_phis(&mut self, block: Block) -> Result<(), Fault> {
         let (module, data) = (self.module, &self.module[block]);
         for &phi in &data.phis {
             require(
@@ -93,6 +99,7 @@ impl Scopes<'_> {
             for (value, &pred) in module.operands(phi).zip(data.preds()) {
                 self.check_use(phi, value, self.cfg.preorder_position(pred))?;
             }
+            check_phi(module, phi).map_err(|cause| type_fault(module, phi, cause))?;
         }
         Ok(())
     }

@@ -72,18 +72,39 @@ pub fn check_declaration(module: &Module, inst: Value) -> Checked {
     }
 }
 
-#[inline]
+pub(super) fn check_phi(module: &Module, phi: Value) -> Checked {
+    let ty = module.ty(phi);
+    require(
+        ty != Type::VOID && module.operands(phi).all(|value| module.ty(value) == ty),
+        MISMATCH,
+    )
+}
+
+/// Checks any other instruction in a block. The commonest come first, and need no call.
+#[inline(always)]
 pub(super) fn check_inst(module: &Module, func: Func, inst: Value, matches: &mut LogicalMatches) -> Checked {
-    match module.op(inst).signature() {
-        Signature::Other => check_other(module, func, inst, matches),
+    let (op, ty) = (module.op(inst), module.ty(inst));
+    let type_of = |index| module.ty(module.operand(inst, index));
+    let points_to = |wanted: Type| match module.shape(type_of(0)) {
+        Shape::Pointer { pointee, .. } => pointee.is_none_or(|pointee| pointee == wanted),
+        _ => false,
+    };
+    let holds = match op.signature() {
+        Signature::Other => match op {
+            Op::Load => points_to(ty) && ty != Type::VOID,
+            Op::Store => points_to(type_of(1)),
+            Op::AccessChain | Op::InBoundsAccessChain => return check_access_chain(module, inst),
+            Op::Branch => true,
+            _ => return check_other(module, func, inst, matches),
+        },
         // Nearly all arithmetic is on operands of the result's own type.
-        Signature::Int(2) | Signature::ExactInt(2) if is_uniform_pair(module, inst, Kind::Int) => Ok(()),
-        Signature::Float(2) if is_uniform_pair(module, inst, Kind::Float) => Ok(()),
-        signature => require(
-            fits_signature(module, signature, module.ty(inst), module.operands(inst)),
-            MISMATCH,
-        ),
-    }
+        Signature::Int(2) | Signature::ExactInt(2) | Signature::Shift if is_uniform_pair(module, inst, Kind::Int) => {
+            true
+        }
+        Signature::Float(2) if is_uniform_pair(module, inst, Kind::Float) => true,
+        signature => fits_signature(module, signature, ty, module.operands(inst)),
+    };
+    require(holds, MISMATCH)
 }
 
 #[inline(always)]
@@ -130,7 +151,7 @@ pub fn fits_types(module: &Module, op: Op, ty: Type, operands: &[Value]) -> bool
     op.signature() == Signature::Other || fits_signature(module, op.signature(), ty, operands.iter().copied())
 }
 
-#[inline]
+#[inline(never)]
 fn fits_signature(
     module: &Module,
     signature: Signature,
@@ -185,18 +206,11 @@ fn is_scalar(module: &Module, value: Value, kind: Kind) -> bool {
         .is_some_and(|numeric| numeric.scalar.kind == kind && numeric.lanes == 1)
 }
 
+#[inline(never)]
 fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMatches) -> Checked {
     let ty = module.ty(inst);
     let type_of = |index| module.ty(module.operand(inst, index));
-    let points_to = |wanted: Type| match module.shape(type_of(0)) {
-        Shape::Pointer { pointee, .. } => pointee.is_none_or(|pointee| pointee == wanted),
-        _ => false,
-    };
     let holds = match module.op(inst) {
-        Op::Load => points_to(ty) && ty != Type::VOID,
-        Op::Store => points_to(type_of(1)),
-        Op::AccessChain | Op::InBoundsAccessChain => return check_access_chain(module, inst),
-        Op::Phi => ty != Type::VOID && module.operands(inst).all(|value| module.ty(value) == ty),
         Op::SampledImage => {
             module.shape(ty) == Shape::SampledImage
                 && module.shape(type_of(0)) == Shape::Image
@@ -242,7 +256,7 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
                 && is_scalar(module, module.operand(inst, 2), Kind::Int)
         }
         Op::VectorTimesScalar => type_of(0) == ty && module.member_type(ty, 0) == Some(type_of(1)),
-        Op::Dot => type_of(0) == type_of(1),
+        Op::Dot => type_of(0) == type_of(1) && module.member_type(type_of(0), 0).is_some(),
         Op::Any | Op::All => is_scalar(module, inst, Kind::Bool),
         Op::GroupNonUniformShuffle
         | Op::GroupNonUniformShuffleXor
@@ -267,7 +281,7 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
             let is_compatible = |(arg, param): (Value, Type)| module.ty(arg) == param;
             module.ty(callee.value) == ty
                 && module.operand_count(inst) == params.len() + 1
-                && module.operands(inst).skip(1).zip(params).all(is_compatible)
+                && module.operands_from(inst, 1).zip(params).all(is_compatible)
         }
         op if matches!(op.effect(), Effect::QueryRead | Effect::QueryUpdate) => module
             .pointee(module.operand(inst, 0))
@@ -278,10 +292,11 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
     require(holds, MISMATCH)
 }
 
+#[inline(always)]
 fn check_access_chain(module: &Module, chain: Value) -> Checked {
     let base = module.operand(chain, 0);
     let mut ty = module.pointee(base).ok_or(MISMATCH)?;
-    for index in module.operands(chain).skip(1) {
+    for index in module.operands_from(chain, 1) {
         require(is_scalar(module, index, Kind::Int), BAD_INDEX)?;
         let member = match module.shape(ty) {
             Shape::Struct => module
@@ -304,8 +319,7 @@ fn indexed_type(module: &Module, inst: Value, position: usize) -> Result<Type, &
     require(module.operand_count(inst) > position + 1, "it has no index")?;
     let composite = module.ty(module.operand(inst, position));
     module
-        .operands(inst)
-        .skip(position + 1)
+        .operands_from(inst, position + 1)
         .try_fold(composite, |ty, index| {
             let index = module.literal_value(index);
             module
@@ -359,6 +373,6 @@ fn check_shuffle(module: &Module, shuffle: Value) -> Checked {
         MISMATCH,
     )?;
     let available = first.zip(second).map_or(u32::MAX, |(first, second)| first + second);
-    let mut lanes = module.operands(shuffle).skip(2).map(|lane| module.literal_value(lane));
+    let mut lanes = module.operands_from(shuffle, 2).map(|lane| module.literal_value(lane));
     require(lanes.all(|lane| lane < available || lane == u32::MAX), BAD_INDEX)
 }

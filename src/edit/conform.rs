@@ -180,7 +180,7 @@ fn result_type(module: &mut Module, inst: Value) -> Option<Type> {
         Op::Load => module.pointee(first),
         Op::AccessChain | Op::InBoundsAccessChain => {
             let class = module.storage_class(first)?;
-            let pointee = module.indexed_pointee(first, module.operands(inst).skip(1))?;
+            let pointee = module.indexed_pointee(first, module.operands_from(inst, 1))?;
             let is_right = module.storage_class(inst) == Some(class) && module.pointee(inst) == Some(pointee);
             (!is_right).then(|| module.pointer_type(class, pointee))
         }

@@ -25,7 +25,7 @@ pub fn make_gradients_explicit(cursor: &mut Cursor, sample: Value) -> Option<()>
     let (coordinate, mask) = (access.coordinate(), access.image_operands());
     let mask_position = access.mask_position().unwrap_or(module.operand_count(sample));
     let mut operands: Operands = module.operands(sample).take(mask_position).collect();
-    let mut rest: Operands = module.operands(sample).skip(mask_position + 1).collect();
+    let mut rest: Operands = module.operands_from(sample, mask_position + 1).collect();
     if module.lane_count(coordinate) < dimensions || rest.len() < usize::from(mask.contains(ImageOperands::BIAS)) {
         return None;
     }

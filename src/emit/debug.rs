@@ -53,7 +53,7 @@ fn settle_marker(
     if module.op(marker) == Op::DebugFunctionDefinition {
         return subject == module[func].value;
     }
-    if module.debug.has_lost_markers() || !module.operands(marker).skip(3).all(|index| is_available(module, index)) {
+    if module.debug.has_lost_markers() || !module.operands_from(marker, 3).all(|index| is_available(module, index)) {
         return false;
     }
     let is_storage = matches!(module.op(subject), Op::Variable | Op::FunctionParameter);
@@ -115,7 +115,7 @@ impl Emitter<'_> {
         }
         if old.debug_line != new.debug_line {
             match new.debug_line {
-                Some(line) => self.debug_state(DebugOp::DebugLine, self.module.operands(line).skip(2)),
+                Some(line) => self.debug_state(DebugOp::DebugLine, self.module.operands_from(line, 2)),
                 None => self.debug_state(DebugOp::DebugNoLine, [].into_iter()),
             }
         }
@@ -128,7 +128,7 @@ impl Emitter<'_> {
         if line != std::mem::replace(&mut self.body.location.line, line) {
             let start = self.code.open(if line.is_some() { Op::Line } else { Op::NoLine });
             if let Some(line) = line {
-                self.operands(line);
+                self.operands(self.module.stored_operands(line));
             }
             self.code.close(start);
             self.body.loc = loc;

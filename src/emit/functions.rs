@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Emitter;
 use super::globals::number_words;
 use crate::analysis::Cfg;
-use crate::ir::{Block, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
+use crate::ir::{Block, Decorations, Func, GLSL_SET, Loc, Location, Merge, Module, Op, Type, Value};
 use crate::spv::Grammar;
 use crate::util::IdMap;
 
@@ -58,14 +58,14 @@ impl Emitter<'_> {
         self.code.write(Op::Function, words, &[signature]);
         self.decorate(function.value);
         for &param in &function.params {
-            self.inst(param);
+            self.inst(module, param);
         }
         for (index, &block) in blocks.iter().enumerate() {
             let label = self.label(block);
             self.code.write(Op::Label, [label], &[]);
             if index == 0 {
                 for &variable in &function.variables {
-                    self.inst(variable);
+                    self.inst(module, variable);
                 }
             }
             self.block(cfg, block);
@@ -92,12 +92,12 @@ impl Emitter<'_> {
         let mut edges: SmallVec<[usize; 4]> = (0..preds.len()).collect();
         edges.sort_unstable_by_key(|&edge| cfg.position(preds[edge]));
         for &phi in &module[block].phis {
-            let start = self.open_inst(phi, Op::Phi);
+            let start = self.open_inst(module, phi, Op::Phi);
             for &edge in &edges {
                 let pair = [self.word(module.operand(phi, edge)), self.label(preds[edge])];
                 self.code.0.extend(pair);
             }
-            self.close_inst(phi, start);
+            self.close_inst(module, phi, start);
         }
     }
 
@@ -107,24 +107,30 @@ impl Emitter<'_> {
         if !data.phis.is_empty() {
             self.phis(cfg, block);
         }
-        for &inst in &data.body {
-            if self.handles.defer(module, inst) {
-                continue;
-            }
-            self.locate(module[inst].loc);
-            self.handles_for(inst);
-            self.inst(inst);
-        }
+        self.body(module, &data.body);
         self.ending(block);
         self.forget_handles();
         (self.body.loc, self.body.location) = (Loc::NONE, Location::default());
     }
 
+    /// The module is a parameter so that the compiler knows that nothing here changes it.
+    #[inline(never)]
+    fn body(&mut self, module: &Module, insts: &[Value]) {
+        for &inst in insts {
+            if self.handles.defer(module, inst) {
+                continue;
+            }
+            self.locate(module[inst].loc);
+            self.handles_for(module, inst);
+            self.inst(module, inst);
+        }
+    }
+
     #[inline(always)]
-    pub(super) fn inst(&mut self, inst: Value) {
-        let op = self.module.op(inst);
+    pub(super) fn inst(&mut self, module: &Module, inst: Value) {
+        let op = module.op(inst);
         let start = match self.body.grammar.layout(op) {
-            Some(layout) if layout.has_type => self.open_inst(inst, op),
+            Some(layout) if layout.has_type => self.open_inst(module, inst, op),
             Some(layout) => {
                 let start = self.code.open(op);
                 if layout.has_result {
@@ -135,12 +141,12 @@ impl Emitter<'_> {
             }
             None => self.open_extended(inst, op),
         };
-        self.operands(inst);
-        self.close_inst(inst, start);
+        self.operands(module.stored_operands(inst));
+        self.close_inst(module, inst, start);
     }
 
     fn open_extended(&mut self, inst: Value, op: Op) -> usize {
-        let start = self.open_inst(inst, Op::ExtInst);
+        let start = self.open_inst(self.module, inst, Op::ExtInst);
         let (set, number) = match op.glsl_number() {
             Some(number) => (
                 self.body
@@ -156,31 +162,37 @@ impl Emitter<'_> {
     }
 
     #[inline(always)]
-    fn open_inst(&mut self, inst: Value, op: Op) -> usize {
-        let words = [op.opcode().into(), self.type_id(self.module.ty(inst)), self.id(inst)];
+    fn open_inst(&mut self, module: &Module, inst: Value, op: Op) -> usize {
+        let words = [
+            op.opcode().into(),
+            self.word(module.declaration(module.ty(inst))),
+            self.id(inst),
+        ];
         self.code.0.extend(words);
         self.code.0.len() - words.len()
     }
 
     #[inline(always)]
-    pub(super) fn operands(&mut self, inst: Value) {
-        for &operand in self.module.stored_operands(inst) {
+    pub(super) fn operands(&mut self, operands: &[Value]) {
+        for &operand in operands {
             let word = self.word(operand);
             self.code.push(word);
         }
     }
 
-    #[inline]
-    fn close_inst(&mut self, inst: Value, start: usize) {
+    #[inline(always)]
+    fn close_inst(&mut self, module: &Module, inst: Value, start: usize) {
         self.code.close(start);
-        self.decorate(inst);
+        if module[inst].decorations != Decorations::NONE {
+            self.write_decorations(inst);
+        }
     }
 
     fn ending(&mut self, block: Block) {
         let module = self.module;
         let data = &module[block];
         self.locate(module.ending_loc(block));
-        self.handles_for(data.terminator);
+        self.handles_for(module, data.terminator);
         match data.merge() {
             Merge::None => {}
             Merge::Selection { merge, control } => {

@@ -7,7 +7,7 @@ use spirv::StorageClass;
 
 use super::Emitter;
 use crate::analysis::Cfg;
-use crate::ir::{Module, Op, Shape, Signature, Value};
+use crate::ir::{Module, Op, Shape, Value};
 use crate::util::{IdMap, IdSet};
 
 /// How many copies and wrappers of a handle are repeated with it, which bounds the recursion.
@@ -67,9 +67,9 @@ pub(super) fn is_image_or_sampler(module: &Module, value: Value) -> bool {
 
 impl Emitter<'_> {
     /// Writes the handles that an instruction needs, unless the current block has them.
-    #[inline]
-    pub(super) fn handles_for(&mut self, user: Value) {
-        if self.handles.depths.len() > 0 && self.module.op(user).signature() == Signature::Other {
+    #[inline(always)]
+    pub(super) fn handles_for(&mut self, module: &Module, user: Value) {
+        if self.handles.depths.len() > 0 && !module.takes_only_numbers(user) {
             self.write_handles(user);
         }
     }
@@ -78,7 +78,7 @@ impl Emitter<'_> {
         for operand in self.module.operands(user) {
             if self.handles.depths.get(operand) != 0 && !self.is_used(operand) {
                 self.write_handles(operand);
-                self.inst(operand);
+                self.inst(self.module, operand);
                 self.handles.written.push(operand);
             }
         }

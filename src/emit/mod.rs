@@ -67,12 +67,17 @@ impl Section {
     }
 
     /// Writes a whole instruction, from a few words and then any number more.
-    #[inline]
+    #[inline(always)]
     fn write<const N: usize>(&mut self, op: Op, first: [u32; N], rest: &[u32]) {
         debug_assert!(1 + N + rest.len() <= MAX_INSTRUCTION_WORDS);
         self.push(u32::from(op.opcode()) | ((1 + N + rest.len()) as u32) << 16);
         self.0.extend_from_slice(&first);
-        self.0.extend_from_slice(rest);
+        match *rest {
+            // These are too common to pay for a call to `memcpy`.
+            [] => {}
+            [only] => self.push(only),
+            _ => self.0.extend_from_slice(rest),
+        }
     }
 }
 
@@ -174,12 +179,12 @@ impl<'a> Emitter<'a> {
 
     fn write_decorations(&mut self, value: Value) {
         for decoration in self.module.decorations(value) {
-            let ids: smallvec::SmallVec<[u32; 2]> = decoration.ids().map(|id| self.word(id)).collect();
-            let params = if decoration.takes_ids() {
-                &ids
-            } else {
-                &decoration.params
-            };
+            let ids: Vec<u32>;
+            let mut params = &decoration.params[..];
+            if decoration.takes_ids() {
+                ids = decoration.ids().map(|id| self.word(id)).collect();
+                params = &ids;
+            }
             let id = self.words[value];
             match decoration.member {
                 Some(member) => self

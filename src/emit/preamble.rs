@@ -113,7 +113,7 @@ impl Emitter<'_> {
                 .filter(|&(id, _)| id != 0),
         );
         // In the order of the ids, so that optimizing the output again gives the same bytes.
-        groups.sort_unstable_by_key(|&(id, _)| id);
+        groups.sort_by_key(|&(id, _)| id);
         for (id, name) in groups
             .iter()
             .flat_map(|&(id, names)| names.iter().map(move |&name| (id, name)))

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Folded, rewrite};
 use crate::analysis::components::{Route, route};
-use crate::ir::{Module, Op, Operands, Shape, Traits, Value};
+use crate::ir::{Module, Op, Operands, Shape, Signature, Traits, Value};
 
 /// How many definitions an extract looks through. Without a cap, long chains of inserts would take quadratic time.
 const MAX_STEPS: usize = 24;
@@ -12,9 +12,19 @@ const MAX_STEPS: usize = 24;
 /// Indices into a composite, the outermost last.
 type Path = SmallVec<[u32; 4]>;
 
+#[inline(always)]
 pub(super) fn extract(module: &mut Module, inst: Value) -> Option<Folded> {
+    let source = module.op(module.operand(inst, 0));
+    let is_computed = source.signature() != Signature::Other || matches!(source, Op::Load | Op::Phi);
+    if is_computed { None } else { trace_member(module, inst) }
+}
+
+fn trace_member(module: &mut Module, inst: Value) -> Option<Folded> {
     let extract = module.as_extract(inst)?;
-    let (start, mut path): (Value, Path) = (extract.composite(), extract.indices().rev().collect());
+    let (start, mut path) = (extract.composite(), Path::new());
+    for index in extract.indices().rev() {
+        path.push(index);
+    }
     let (mut composite, ty) = (start, module.ty(inst));
     for _ in 0..MAX_STEPS {
         match module.op(composite) {
@@ -137,7 +147,7 @@ pub(super) fn construct(module: &mut Module, inst: Value) -> Option<Folded> {
 /// An insert of what is already there, or over what another has just inserted.
 pub(super) fn insert(module: &mut Module, inst: Value) -> Option<Folded> {
     let [object, composite] = module.args(inst);
-    let has_same_path = |other, first| module.operands(other).skip(first).eq(module.operands(inst).skip(2));
+    let has_same_path = |other, first| module.operands_from(other, first).eq(module.operands_from(inst, 2));
     if module.op(object) == Op::CompositeExtract && module.operand(object, 0) == composite && has_same_path(object, 1) {
         return Some(Folded::Into(composite));
     }

@@ -23,7 +23,7 @@ pub(super) fn access_chain(module: &mut Module, inst: Value) -> Option<Folded> {
         } else {
             Op::AccessChain
         };
-        let operands: Operands = module.operands(base).chain(module.operands(inst).skip(1)).collect();
+        let operands: Operands = module.operands(base).chain(module.operands_from(inst, 1)).collect();
         return rewrite(module, inst, op, &operands);
     }
     // An index is read as signed whatever its type.

@@ -30,6 +30,7 @@ impl LaneSource {
     }
 }
 
+#[inline(never)]
 pub(super) fn rebuild(module: &mut Module, inst: Value) -> Option<Folded> {
     let count = module.lane_count(inst) as usize;
     if is_at_its_simplest(module, inst, count) {
@@ -81,8 +82,9 @@ fn is_at_its_simplest(module: &Module, inst: Value, count: usize) -> bool {
     }
 }
 
+#[inline(always)]
 fn trace(module: &Module, mut vector: Value, mut lane: u32, depth: usize) -> LaneSource {
-    for step in 0..=depth {
+    for step in 0..depth + 1 {
         match module.op(vector) {
             Op::Undef => return LaneSource::default(),
             // Looking into a constant costs no step.

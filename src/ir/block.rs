@@ -233,10 +233,17 @@ impl Module {
     }
 
     /// Visits the body of a block while the module can be changed, and drops the instructions that `keep` refuses.
-    #[inline]
+    #[inline(always)]
     pub fn retain_body(&mut self, block: Block, mut keep: impl FnMut(&mut Module, Value) -> bool) {
         let mut body = std::mem::take(&mut self[block].body);
-        body.retain(|&inst| keep(self, inst));
+        // Unlike `Vec::retain`, this calls `keep` from one place, so that it is inlined, and does not branch on it.
+        let mut kept = 0;
+        for position in 0..body.len() {
+            let inst = body[position];
+            body[kept] = inst;
+            kept += usize::from(keep(self, inst));
+        }
+        body.truncate(kept);
         self[block].body = body;
     }
 

@@ -1,7 +1,7 @@
 //! Decorations, as interned sets that an instruction holds by handle.
 
 use hashbrown::HashTable;
-use rustc_hash::FxHashSet;
+
 use smallvec::SmallVec;
 use spirv::BuiltIn;
 
@@ -132,82 +132,103 @@ struct SetInfo {
     qualified_members: [u32; 2],
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct DecorationTable {
     sets: IdMap<Decorations, SetInfo>,
     pool: Vec<Decoration>,
     interned: HashTable<(ShortHash, Decorations)>,
 }
 
-impl Default for DecorationTable {
-    fn default() -> Self {
-        let mut sets = IdMap::default();
-        sets.reserve(32);
-        sets.push(SetInfo::default());
-        Self {
-            sets,
-            pool: Vec::with_capacity(64),
-            interned: HashTable::with_capacity(28),
-        }
-    }
-}
-
 impl DecorationTable {
+    /// Makes room for a small shader, and adds the empty set.
+    pub fn start(&mut self) {
+        self.sets.reserve(32);
+        self.pool.reserve(64);
+        self.interned.reserve(28, |entry| entry.0.widen());
+        self.sets.push(SetInfo::default());
+    }
+
+    pub fn clear(&mut self) {
+        self.sets.clear();
+        self.pool.clear();
+        self.interned.clear();
+    }
+
     fn list(&self, set: Decorations) -> &[Decoration] {
         &self.pool[self.sets[set].start as usize..self.sets[set].end as usize]
     }
-}
 
-impl Module {
-    /// Finds or makes the set of these decorations.
-    pub fn intern_decorations(&mut self, list: &[Decoration]) -> Decorations {
+    #[inline]
+    fn find(&self, hash: ShortHash, list: &[Decoration]) -> Option<Decorations> {
         if list.is_empty() {
-            return Decorations::NONE;
+            return Some(Decorations::NONE);
         }
-        let table = &mut self.decorations;
-        let hash = ShortHash::new(list.iter().fold(0, |hash, decoration| {
-            let head = mix(
-                hash,
-                u64::from(decoration.kind) << 32 | u64::from(decoration.member.unwrap_or(0)),
-            );
-            decoration
-                .params
-                .iter()
-                .fold(head, |hash, &word| mix(hash, word.into()))
-        }));
-        let is_same = |&(other, set): &_| other == hash && table.list(set) == list;
-        if let Some(&(_, set)) = table.interned.find(hash.widen(), is_same) {
-            return set;
-        }
-        let start = table.pool.len() as u32;
+        let is_same = |&(other, set): &_| other == hash && self.list(set) == list;
+        Some(self.interned.find(hash.widen(), is_same)?.1)
+    }
+
+    fn add(&mut self, hash: ShortHash, list: &mut Vec<Decoration>) -> Decorations {
+        let start = self.pool.len() as u32;
         let mut info = SetInfo {
             start,
             end: start + list.len() as u32,
             ..SetInfo::default()
         };
-        for decoration in list {
-            *(if decoration.member.is_some() {
-                &mut info.of_members
-            } else {
-                &mut info.own
-            }) |= decoration.traits();
+        for decoration in &*list {
+            match decoration.member {
+                Some(_) => info.of_members |= decoration.traits(),
+                None => info.own |= decoration.traits(),
+            }
         }
         for (count, qualifier) in info.qualified_members.iter_mut().zip(BLOCK_QUALIFIERS) {
             if info.of_members.contains(qualifier) {
+                let qualified = list.iter().filter(|found| found.traits() == qualifier);
+                let mut members: SmallVec<[u32; 8]> = qualified.filter_map(|found| found.member).collect();
                 // A front end may repeat a decoration.
-                let members: FxHashSet<u32> = list
-                    .iter()
-                    .filter(|found| found.traits() == qualifier)
-                    .filter_map(|found| found.member)
-                    .collect();
+                members.sort_unstable();
+                members.dedup();
                 *count = members.len() as u32;
             }
         }
-        table.pool.extend_from_slice(list);
-        let set = table.sets.push(info);
-        table
-            .interned
+        self.pool.append(list);
+        let set = self.sets.push(info);
+        self.interned
             .insert_unique(hash.widen(), (hash, set), |entry| entry.0.widen());
+        set
+    }
+}
+
+#[inline]
+fn hash(list: &[Decoration]) -> ShortHash {
+    let mut hash = 0;
+    for decoration in list {
+        hash = mix(
+            hash,
+            u64::from(decoration.kind) << 32 | u64::from(decoration.member.unwrap_or(0)),
+        );
+        for &word in &decoration.params {
+            hash = mix(hash, word.into());
+        }
+    }
+    ShortHash::new(hash)
+}
+
+impl Module {
+    /// Finds or makes the set of these decorations.
+    pub fn intern_decorations(&mut self, list: &[Decoration]) -> Decorations {
+        let hash = hash(list);
+        let table = &mut self.decorations;
+        table
+            .find(hash, list)
+            .unwrap_or_else(|| table.add(hash, &mut list.to_vec()))
+    }
+
+    /// The same, but it empties the list, which spares it a copy.
+    pub fn take_decorations(&mut self, list: &mut Vec<Decoration>) -> Decorations {
+        let hash = hash(list);
+        let table = &mut self.decorations;
+        let set = table.find(hash, list).unwrap_or_else(|| table.add(hash, list));
+        list.clear();
         set
     }
 
@@ -286,6 +307,6 @@ impl Module {
     pub fn edit_decorations(&mut self, value: Value, edit: impl FnOnce(&mut Vec<Decoration>)) {
         let mut list = self.decorations(value).to_vec();
         edit(&mut list);
-        self[value].decorations = self.intern_decorations(&list);
+        self[value].decorations = self.take_decorations(&mut list);
     }
 }

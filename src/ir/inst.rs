@@ -1,9 +1,12 @@
 //! Instructions: one generic form for every opcode.
 
+use std::hint::cold_path;
+
 use smallvec::SmallVec;
 
+use super::module::Definition;
 use super::{Decorations, Loc, Module, Op, Traits, Type};
-use crate::util::id_type;
+use crate::util::{IdMap, id_type};
 
 id_type! {
     /// An instruction, or the value that it gives.
@@ -81,28 +84,25 @@ impl Value {
 
 impl Module {
     /// The opcode of an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn op(&self, value: Value) -> Op {
         self[value].op
     }
 
     /// The type of a value.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
     }
 
     /// The value that stands for this one, after all replacements.
-    #[inline]
-    pub fn resolve(&self, mut value: Value) -> Value {
-        while let Some(next) = self.values[value].alias {
-            value = next;
-        }
-        value
+    #[inline(always)]
+    pub fn resolve(&self, value: Value) -> Value {
+        resolve(&self.values, value)
     }
 
     /// Makes every use of `old` a use of `new`. The caller takes `old` out of its block, or leaves it to die.
-    #[inline]
+    #[inline(always)]
     pub fn replace(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
@@ -111,7 +111,7 @@ impl Module {
     }
 
     /// Whether the value has been replaced.
-    #[inline]
+    #[inline(always)]
     pub fn is_replaced(&self, value: Value) -> bool {
         self.values[value].alias.is_some()
     }
@@ -119,19 +119,24 @@ impl Module {
     /// Replaces an instruction by a value of its type, and says whether it can now leave its block.
     ///
     /// An instruction marked `NonUniform` becomes a copy instead, because drivers look for the mark on that very id.
-    #[inline]
+    #[inline(always)]
     pub fn forward(&mut self, inst: Value, value: Value) -> bool {
         if !self.can_forward(inst, value) {
-            self.rewrite(inst, Op::CopyObject, &[value]);
-            self[inst].decorations = self.decorations_only(inst, spirv::Decoration::NonUniform);
+            self.make_marked_copy(inst, value);
             return false;
         }
         self.replace(inst, value);
         true
     }
 
+    #[cold]
+    fn make_marked_copy(&mut self, inst: Value, value: Value) {
+        self.rewrite(inst, Op::CopyObject, &[value]);
+        self[inst].decorations = self.decorations_only(inst, spirv::Decoration::NonUniform);
+    }
+
     /// Whether [`Self::forward`] would let the instruction go.
-    #[inline]
+    #[inline(always)]
     pub fn can_forward(&self, inst: Value, value: Value) -> bool {
         let is_marked = |value| self.traits(value).contains(Traits::NON_UNIFORM);
         self[inst].decorations == Decorations::NONE
@@ -141,30 +146,30 @@ impl Module {
     }
 
     /// How many operands an instruction has.
-    #[inline]
+    #[inline(always)]
     pub fn operand_count(&self, inst: Value) -> usize {
         self[inst].len.into()
     }
 
     /// The operands as they are stored, which may since have been replaced.
-    #[inline]
+    #[inline(always)]
     pub fn stored_operands(&self, inst: Value) -> &[Value] {
-        // A payload may lie beyond the pool.
-        if self[inst].len == 0 {
-            &[]
-        } else {
-            &self.pool[self[inst].range()]
-        }
+        let Some(operands) = self.pool.get(self[inst].range()) else {
+            // A payload may lie beyond the pool.
+            cold_path();
+            return &[];
+        };
+        operands
     }
 
     /// One operand.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, inst: Value, index: usize) -> Value {
         self.resolve(self.pool[self[inst].range()][index])
     }
 
     /// An operand that may be absent.
-    #[inline]
+    #[inline(always)]
     pub fn optional_operand(&self, inst: Value, index: usize) -> Option<Value> {
         self.stored_operands(inst)
             .get(index)
@@ -179,43 +184,48 @@ impl Module {
     }
 
     /// Every operand.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Value) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
         self.stored_operands(inst).iter().map(|&operand| self.resolve(operand))
+    }
+
+    /// The operands from the one at `first` on.
+    #[inline(always)]
+    pub fn operands_from(
+        &self,
+        inst: Value,
+        first: usize,
+    ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + '_ {
+        let operands = self.stored_operands(inst).get(first..).unwrap_or_default();
+        operands.iter().map(|&operand| self.resolve(operand))
     }
 
     /// Whether two instructions do the same to the same operands.
     #[inline(always)]
     pub fn are_alike(&self, a: Value, b: Value) -> bool {
-        let key = |inst: Value| (self[inst].op, self[inst].ty, self[inst].decorations);
-        key(a) == key(b)
-            && (self.operands(a).eq(self.operands(b))
-                || (self.op(a).is_commutative() && self.operands(a).eq(self.operands(b).rev())))
+        let key = |inst: Value| (self[inst].op, self[inst].len, self[inst].ty, self[inst].decorations);
+        if key(a) != key(b) {
+            return false;
+        }
+        for (one, other) in self.operands(a).zip(self.operands(b)) {
+            if one != other {
+                return self.op(a).is_commutative() && self.args(a) == [self.operand(b, 1), self.operand(b, 0)];
+            }
+        }
+        true
     }
 
     /// Resolves the operands in place, shortening chains of aliases so that later reads are direct.
     #[inline(always)]
     pub fn resolve_operands(&mut self, inst: Value) {
-        if self
-            .stored_operands(inst)
-            .iter()
-            .any(|&operand| self.is_replaced(operand))
-        {
-            self.shorten_aliases(inst);
-        }
-    }
-
-    #[inline(never)]
-    fn shorten_aliases(&mut self, inst: Value) {
         let range = self[inst].range();
         for slot in &mut self.pool[range] {
-            let mut link = *slot;
-            while let Some(next) = self.values[*slot].alias {
-                *slot = next;
-            }
-            while link != *slot {
-                link = self.values[link].alias.replace(*slot).unwrap_or(*slot);
-            }
+            let next = self.values[*slot].alias.unwrap_or(*slot);
+            // Whether there is one alias is hard to predict, and so is not asked. Longer chains are rare.
+            *slot = match self.values[next].alias {
+                None => next,
+                Some(_) => shorten_aliases(&mut self.values, *slot),
+            };
         }
     }
 
@@ -227,13 +237,19 @@ impl Module {
     }
 
     /// Changes all the operands.
+    #[inline]
     pub fn set_operands(&mut self, inst: Value, operands: &[Value]) {
         if operands.len() > self.operand_count(inst) || operands.is_empty() {
             self[inst] = self.with_operands(self[inst], operands);
         } else {
             self[inst].len = operands.len() as u16;
             let range = self[inst].range();
-            self.pool[range].copy_from_slice(operands);
+            match (&mut self.pool[range], operands) {
+                // These are too common to pay for a call to `memcpy`.
+                ([slot], &[only]) => *slot = only,
+                ([first, second], &[a, b]) => (*first, *second) = (a, b),
+                (slots, _) => slots.copy_from_slice(operands),
+            }
         }
     }
 
@@ -247,19 +263,21 @@ impl Module {
     /// Changes each operand by a function of it.
     #[inline]
     pub fn map_operands(&mut self, inst: Value, mut map: impl FnMut(Value) -> Value) {
-        for slot in self[inst].range() {
-            self.pool[slot] = map(self.resolve(self.pool[slot]));
+        let range = self[inst].range();
+        for operand in &mut self.pool[range] {
+            *operand = map(resolve(&self.values, *operand));
         }
     }
 
     /// Turns an instruction into another that gives the same value.
+    #[inline]
     pub fn rewrite(&mut self, inst: Value, op: Op, operands: &[Value]) {
         self[inst].op = op;
         self.set_operands(inst, operands);
     }
 
     /// The literal operand with this number.
-    #[inline]
+    #[inline(always)]
     pub fn literal(&mut self, number: u32) -> Value {
         if number < Value::SMALL_LITERALS {
             return Value::small_literal(number);
@@ -268,23 +286,40 @@ impl Module {
     }
 
     /// The number in a literal operand.
-    #[inline]
+    #[inline(always)]
     pub fn literal_value(&self, literal: Value) -> u32 {
         debug_assert_eq!(self.op(literal), Op::Literal);
         self[literal].start
     }
 
     /// The number in an operand that the grammar makes a literal.
-    #[inline]
+    #[inline(always)]
     pub fn literal_operand(&self, inst: Value, index: usize) -> u32 {
         self.literal_value(self.operand(inst, index))
     }
 
     /// The numbers in the operands from `first` on, which must be literals.
     pub fn literal_operands(&self, inst: Value, first: usize) -> SmallVec<[u32; 4]> {
-        self.operands(inst)
-            .skip(first)
+        self.operands_from(inst, first)
             .map(|literal| self.literal_value(literal))
             .collect()
     }
+}
+
+#[inline(always)]
+fn resolve(values: &IdMap<Value, Definition>, mut value: Value) -> Value {
+    while let Some(next) = values[value].alias {
+        value = next;
+    }
+    value
+}
+
+/// Points each link of a chain of aliases at its end, which it returns.
+#[inline(never)]
+fn shorten_aliases(values: &mut IdMap<Value, Definition>, mut link: Value) -> Value {
+    let end = resolve(values, link);
+    while link != end {
+        link = values[link].alias.replace(end).unwrap_or(end);
+    }
+    end
 }

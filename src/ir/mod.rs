@@ -18,6 +18,7 @@ mod module;
 mod names;
 mod preamble;
 mod print;
+mod recycling;
 mod roots;
 mod types;
 mod variables;
@@ -34,6 +35,6 @@ pub use module::Module;
 pub use preamble::{EntryPoint, ExecutionMode, GLSL_SET, Preamble};
 pub use print::Printed;
 pub use types::{Kind, Numeric, Scalar, Shape, Type};
-pub use views::VectorShuffle;
+pub use views::{Transfer, VectorShuffle};
 
 pub use crate::spv::{Effect, Op, Signature};

@@ -12,8 +12,11 @@ use super::{Block, BlockData, Func, Function, Inst, Op, Preamble, Type, Value};
 use crate::spv::{decode_text, encode_text};
 use crate::util::{Id, IdMap, ShortHash, mix};
 
+/// A large module is mostly code, and its table of declarations should stay small enough for the caches.
+const MAX_RESERVED_DECLARATIONS: usize = 1 << 12;
+
 /// A SPIR-V module. Arenas only grow: whatever the roots cannot reach is simply not emitted.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Module {
     /// Version, capabilities, extensions and entry points.
     pub preamble: Preamble,
@@ -24,7 +27,7 @@ pub struct Module {
     pub has_private_variables: bool,
     pub(super) roots: Vec<Value>,
     pub(super) live_functions: Vec<Func>,
-    graph_edits: u64,
+    pub(super) graph_edits: u64,
     /// Set by the edits that may cut blocks off, and cleared by pruning.
     pub(super) needs_pruning: bool,
     pub(super) values: IdMap<Value, Definition>,
@@ -32,9 +35,9 @@ pub struct Module {
     /// The bits of scalar constants.
     pub(super) numbers: Vec<u64>,
     pub(super) introduced_undefs: Vec<Value>,
-    texts: Vec<Box<[u32]>>,
-    imports: Vec<(String, Value)>,
-    interned: HashTable<(ShortHash, Value)>,
+    pub(super) texts: Vec<Box<[u32]>>,
+    pub(super) imports: Vec<(String, Value)>,
+    pub(super) interned: HashTable<(ShortHash, Value)>,
     pub(super) types: IdMap<Type, TypeInfo>,
     pub(super) decorations: DecorationTable,
     pub(super) names: Names,
@@ -42,6 +45,8 @@ pub struct Module {
     pub(super) functions: IdMap<Func, Function>,
     /// An empty buffer, kept so that rebuilding a block allocates nothing.
     pub(super) spare_body: Vec<Value>,
+    /// Empty lists that the blocks of an earlier module have left.
+    pub(super) spare_lists: Vec<Vec<Value>>,
 }
 
 /// The two are side by side because whoever resolves an operand mostly looks at its instruction next.
@@ -52,34 +57,27 @@ pub(super) struct Definition {
     pub alias: Option<Value>,
 }
 
+/// An instruction that is being given its operands.
+pub struct Draft {
+    start: u32,
+}
+
 impl Module {
     /// An empty module, with room for an input of this many words.
     pub fn new(preamble: Preamble, words: usize) -> Self {
-        let mut module = Self {
-            preamble,
-            roots: Vec::with_capacity(16),
-            live_functions: Vec::new(),
-            debug: DebugInfo::default(),
-            has_private_variables: false,
-            graph_edits: 0,
-            needs_pruning: true,
-            values: IdMap::default(),
-            pool: Vec::with_capacity(words),
-            numbers: Vec::with_capacity(64),
-            introduced_undefs: Vec::new(),
-            texts: Vec::new(),
-            imports: Vec::new(),
-            interned: HashTable::with_capacity((words / 8).min(800)),
-            types: IdMap::default(),
-            decorations: DecorationTable::default(),
-            names: Names::new(),
-            blocks: IdMap::default(),
-            functions: IdMap::default(),
-            spare_body: Vec::new(),
-        };
+        let mut module = Self::from_spare_parts();
+        module.preamble = preamble;
+        module.needs_pruning = true;
+        module.roots.reserve(16);
+        module.pool.reserve(words);
+        module.numbers.reserve(64);
+        module
+            .interned
+            .reserve((words / 12).min(MAX_RESERVED_DECLARATIONS), |entry| entry.0.widen());
         module.values.reserve(words / 2);
         module.blocks.reserve(words / 32);
         module.types.reserve(64);
+        module.decorations.start();
         for number in 0..Value::SMALL_LITERALS {
             module.push(Inst::new(Op::Literal, Type::VOID).with_payload(number));
         }
@@ -91,6 +89,11 @@ impl Module {
     #[inline]
     pub fn graph_edits(&self) -> u64 {
         self.graph_edits
+    }
+
+    /// Whether an edge has been removed, or blocks may have been cut off in another way, since the last pruning.
+    pub fn needs_pruning(&self) -> bool {
+        self.needs_pruning
     }
 
     #[inline]
@@ -135,11 +138,35 @@ impl Module {
         self.push(inst)
     }
 
+    /// Starts an instruction whose operands are not all at hand. Nothing else may be given operands until it is
+    /// [finished](Self::finish_draft).
+    #[inline]
+    pub fn start_draft(&self) -> Draft {
+        Draft {
+            start: self.pool.len() as u32,
+        }
+    }
+
+    /// Gives the draft one more operand.
+    #[inline]
+    pub fn extend_draft(&mut self, _: &Draft, operand: Value) {
+        self.pool.push(operand);
+    }
+
+    /// Makes the instruction, in no block yet.
+    #[inline]
+    pub fn finish_draft(&mut self, Draft { start }: Draft, inst: Inst) -> Value {
+        let len = (self.pool.len() as u32 - start) as u16;
+        self.push(Inst { start, len, ..inst })
+    }
+
     /// Makes a copy of an instruction, in no block yet, that uses the same operands.
     #[inline]
     pub fn duplicate(&mut self, original: Value) -> Value {
         let start = self.pool.len() as u32;
-        self.pool.extend_from_within(self[original].range());
+        for slot in self[original].range() {
+            self.pool.push(self.pool[slot]);
+        }
         self.push(Inst {
             start,
             ..self[original]

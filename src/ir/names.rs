@@ -1,5 +1,7 @@
 //! The names from `OpName` and `OpMemberName`. A name is emitted only if its target is.
 
+use std::ops::Range;
+
 use super::{Module, Value};
 use crate::spv::decode_text;
 use crate::util::IdMap;
@@ -15,7 +17,7 @@ pub struct Name {
     end: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Names {
     list: Vec<Name>,
     words: Vec<u32>,
@@ -24,15 +26,13 @@ pub(super) struct Names {
 }
 
 impl Names {
-    /// Room for the names of a typical shader.
-    pub fn new() -> Self {
-        Self {
-            list: Vec::with_capacity(32),
-            words: Vec::with_capacity(128),
-            own: IdMap::new(128),
-        }
+    pub fn clear(&mut self) {
+        self.list.clear();
+        self.words.clear();
+        self.own.clear();
     }
 
+    #[inline]
     fn push(&mut self, name: Name) {
         if name.member.is_none() {
             // Two interned declarations can turn out to be one; the first name stands.
@@ -60,6 +60,22 @@ impl Module {
             start,
             end: start + text.len() as u32,
         });
+    }
+
+    /// Adds many names, each with the range of its packed text in `words`.
+    pub fn add_names(&mut self, words: &[u32], names: impl Iterator<Item = (Value, Option<u32>, Range<u32>)>) {
+        let offset = self.names.words.len() as u32;
+        self.names.words.extend_from_slice(words);
+        self.names.list.reserve(names.size_hint().1.unwrap_or(0));
+        self.names.own.cover(self.values.len());
+        for (target, member, text) in names {
+            self.names.push(Name {
+                target,
+                member,
+                start: offset + text.start,
+                end: offset + text.end,
+            });
+        }
     }
 
     /// Gives `to` the name of `from`, if it has one.

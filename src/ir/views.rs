@@ -69,8 +69,20 @@ view! {
 }
 
 impl Module {
+    /// Whether an instruction is sure to take no struct, array, image or sampler: it computes with numbers, gathers
+    /// them into a vector, or loads or indexes through a pointer.
+    #[inline(always)]
+    pub fn takes_only_numbers(&self, inst: Value) -> bool {
+        let op = self.op(inst);
+        match op {
+            Op::CompositeExtract => false,
+            Op::CompositeConstruct => self.numeric_of(inst).is_some(),
+            _ => op.pointer_operands() <= 1,
+        }
+    }
+
     /// The pointer that an instruction loads or stores through, indexes, copies, or declares to debuggers.
-    #[inline]
+    #[inline(always)]
     pub fn subject_pointer(&self, inst: Value) -> Option<Value> {
         match self.op(inst) {
             Op::Load | Op::Store | Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
@@ -84,7 +96,7 @@ impl Module {
 
 impl Transfer<'_> {
     /// The mask of its memory operands.
-    #[inline]
+    #[inline(always)]
     pub fn memory_access(self) -> MemoryAccess {
         let position = if self.module.op(self.inst) == Op::Load { 1 } else { 2 };
         match self.module.optional_operand(self.inst, position) {
@@ -98,7 +110,7 @@ impl<'a> AccessChain<'a> {
     /// The indices, from the outside in.
     #[inline]
     pub fn indices(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone + 'a {
-        self.module.operands(self.inst).skip(1)
+        self.module.operands_from(self.inst, 1)
     }
 }
 
@@ -107,8 +119,7 @@ impl<'a> Extract<'a> {
     #[inline]
     pub fn indices(self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator + Clone + 'a {
         self.module
-            .operands(self.inst)
-            .skip(1)
+            .operands_from(self.inst, 1)
             .map(|index| self.module.literal_value(index))
     }
 
@@ -124,8 +135,7 @@ impl<'a> Insert<'a> {
     #[inline]
     pub fn indices(self) -> impl DoubleEndedIterator<Item = u32> + ExactSizeIterator + Clone + 'a {
         self.module
-            .operands(self.inst)
-            .skip(2)
+            .operands_from(self.inst, 2)
             .map(|index| self.module.literal_value(index))
     }
 

@@ -1,28 +1,23 @@
-//! Names and decorations. They precede their targets, so each waits in a list until its id is defined.
+//! Decorations. They precede their targets, so each waits in a list until its id is defined.
 
 use smallvec::SmallVec;
 
-use super::{Lifted, Lifter, Parsed, too_few_operands};
+use super::{Lifted, Lifter, too_few_operands};
 use crate::diagnostics::Error;
 use crate::diagnostics::limits::MAX_GROUP_WORDS;
-use crate::ir::{Decoration, Decorations, Op, Value};
-use crate::spv::{MAX_INSTRUCTION_WORDS, RawInst, split_text};
+use crate::ir::{Decoration, Decorations, Op};
+use crate::spv::{MAX_INSTRUCTION_WORDS, RawInst};
 use crate::util::Id;
 
 #[derive(Clone, Copy)]
 struct Annotation<'a> {
-    raw: RawInst<'a>,
+    op: Op,
+    offset: u32,
     member: Option<u32>,
-    /// The name, or the decoration and its parameters.
-    words: &'a [u32],
+    kind: u32,
+    params: &'a [u32],
     /// One more than the position of the previous annotation of the same id; zero for none.
     previous: u32,
-}
-
-impl Annotation<'_> {
-    fn is_name(&self) -> bool {
-        matches!(self.raw.op, Op::Name | Op::MemberName)
-    }
 }
 
 pub(super) struct Annotations<'a> {
@@ -59,26 +54,25 @@ fn has_repeats(decorations: &[Decoration]) -> bool {
 }
 
 impl<'a> Lifter<'a> {
-    pub(super) fn annotation(&mut self, parsed: &Parsed<'a>) -> Lifted {
-        let raw = parsed.raw;
+    #[inline]
+    pub(super) fn annotation(&mut self, raw: &RawInst<'a>) -> Lifted {
         let of_member = matches!(
             raw.op,
-            Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT
+            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT
         );
-        let (target, member, mut words) = match raw.words {
-            [target, member, words @ ..] if of_member && !words.is_empty() => (*target, Some(*member), words),
-            [target, words @ ..] if !of_member && !words.is_empty() => (*target, None, words),
-            _ => return Err(too_few_operands(&raw)),
+        let (target, member, kind, params) = match *raw.words {
+            [target, member, kind, ref params @ ..] if of_member => (target, Some(member), kind, params),
+            [target, kind, ref params @ ..] if !of_member => (target, None, kind, params),
+            _ => return Err(too_few_operands(raw)),
         };
-        if matches!(raw.op, Op::Name | Op::MemberName) {
-            words = split_text(words).ok_or_else(|| raw.invalid("its string has no end"))?.0;
-        }
         self.push_annotation(
             target,
             Annotation {
-                raw,
+                op: raw.op,
+                offset: raw.offset as u32,
                 member,
-                words,
+                kind,
+                params,
                 previous: 0,
             },
         )
@@ -93,12 +87,12 @@ impl<'a> Lifter<'a> {
         );
         // Each has to be a whole decoration, with room for a member.
         let is_shareable = |annotation: &Annotation| {
-            annotation.member.is_none() && annotation.words.len() + 3 <= MAX_INSTRUCTION_WORDS
+            annotation.member.is_none() && annotation.params.len() + 4 <= MAX_INSTRUCTION_WORDS
         };
         if targets.len() % stride != 0 || !annotations.iter().all(is_shareable) {
             return Err(raw.invalid("it needs a decoration group, and whole targets"));
         }
-        let words: usize = annotations.iter().map(|annotation| annotation.words.len()).sum();
+        let words: usize = annotations.iter().map(|annotation| 1 + annotation.params.len()).sum();
         self.annotations.from_groups += words * (targets.len() / stride).max(1);
         if self.annotations.from_groups > MAX_GROUP_WORDS {
             return Err(Error::Limit {
@@ -108,11 +102,19 @@ impl<'a> Lifter<'a> {
             .into());
         }
         for target in targets.chunks(stride) {
-            for &decoration in annotations.iter().filter(|annotation| !annotation.is_name()) {
+            for &decoration in &annotations {
+                let member = target.get(1).copied();
+                let op = match (decoration.op, member) {
+                    (Op::Decorate, Some(_)) => Op::MemberDecorate,
+                    (Op::DecorateString, Some(_)) => Op::MemberDecorateString,
+                    (Op::DecorateId, Some(_)) => Op::MemberDecorateIdEXT,
+                    (op, _) => op,
+                };
                 self.push_annotation(
                     target[0],
                     Annotation {
-                        member: target.get(1).copied(),
+                        op,
+                        member,
                         ..decoration
                     },
                 )?;
@@ -121,10 +123,10 @@ impl<'a> Lifter<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn push_annotation(&mut self, target: u32, annotation: Annotation<'a>) -> Lifted {
-        let previous = self
-            .ids
-            .annotate(&annotation.raw, target, self.annotations.all.len() as u32 + 1)?;
+        let raw = RawInst::at(annotation.op, annotation.offset as usize);
+        let previous = self.ids.annotate(&raw, target, self.annotations.all.len() as u32 + 1)?;
         self.annotations.all.push(Annotation { previous, ..annotation });
         Ok(())
     }
@@ -134,54 +136,30 @@ impl<'a> Lifter<'a> {
         self.annotations.chain(self.ids.annotations(id))
     }
 
+    #[inline(never)]
     pub(super) fn decorations_of(&mut self, target: Op, id: u32) -> Lifted<Decorations> {
         let mut decorations = std::mem::take(&mut self.annotations.decorations);
         let mut link = self.ids.annotations(id);
-        while let Some(
-            &annotation @ Annotation {
-                raw,
-                member,
-                words,
-                previous,
-            },
-        ) = self.annotations.at(link)
-        {
-            link = previous;
-            if annotation.is_name() {
-                continue;
-            }
-            let op = match (raw.op, member) {
-                (Op::Decorate, Some(_)) => Op::MemberDecorate,
-                (Op::DecorateString, Some(_)) => Op::MemberDecorateString,
-                (Op::DecorateId, Some(_)) => Op::MemberDecorateIdEXT,
-                (op, _) => op,
+        while let Some(&annotation) = self.annotations.at(link) {
+            link = annotation.previous;
+            let params = match *annotation.params {
+                [] => SmallVec::new(),
+                [only] => SmallVec::from_buf_and_len([only, 0], 1),
+                ref params => SmallVec::from_slice(params),
             };
-            let mut decoration = Decoration {
-                op,
-                member,
-                kind: words[0],
-                params: SmallVec::from_slice(&words[1..]),
-            };
+            let decoration = decorations.push_mut(Decoration {
+                op: annotation.op,
+                member: annotation.member,
+                kind: annotation.kind,
+                params,
+            });
             if decoration.takes_ids() {
-                // Passes read the parameters of the core decorations as numbers.
-                if decoration.kind < spirv::Decoration::AlignmentId as u32
-                    && !decoration.is(spirv::Decoration::UniformId)
-                {
-                    return Err(raw.invalid("its decoration takes no ids"));
-                }
-                for param in &mut decoration.params {
-                    let value = self.value_named(&raw, *param)?;
-                    // Types and constants are written after the ids in their decorations, so those must make no cycle.
-                    if !target.is_variable()
-                        && (self.module.op(value).is_variable() || self.module.op(value) == Op::Pending)
-                    {
-                        return Err(raw.invalid("it needs a constant that is declared before its target"));
-                    }
-                    self.late_declarations.push((value, raw.offset));
-                    *param = value.index() as u32;
-                }
+                self.look_up_ids(
+                    &RawInst::at(annotation.op, annotation.offset as usize),
+                    target,
+                    decoration,
+                )?;
             }
-            decorations.push(decoration);
         }
         decorations.reverse();
         // Groups may repeat a decoration, which is invalid once they are spelled out. DXC repeats `RelaxedPrecision`.
@@ -189,19 +167,26 @@ impl<'a> Lifter<'a> {
             decorations.sort_by(|a, b| (a.member, a.kind, &a.params).cmp(&(b.member, b.kind, &b.params)));
             decorations.dedup();
         }
-        let set = self.module.intern_decorations(&decorations);
-        decorations.clear();
+        let set = self.module.take_decorations(&mut decorations);
         self.annotations.decorations = decorations;
         Ok(set)
     }
 
-    pub(super) fn apply_names(&mut self, id: u32, value: Value) {
-        let names = self
-            .annotations
-            .chain(self.ids.annotations(id))
-            .filter(|annotation| annotation.is_name());
-        for name in SmallVec::<[_; 16]>::from_iter(names).into_iter().rev() {
-            self.module.add_name(value, name.member, name.words);
+    /// Turns the parameters of a decoration from ids into values.
+    #[cold]
+    fn look_up_ids(&mut self, raw: &RawInst, target: Op, decoration: &mut Decoration) -> Lifted {
+        // Passes read the parameters of the core decorations as numbers.
+        if decoration.kind < spirv::Decoration::AlignmentId as u32 && !decoration.is(spirv::Decoration::UniformId) {
+            return Err(raw.invalid("its decoration takes no ids"));
         }
+        for param in &mut decoration.params {
+            let value = self.declaration_named(raw, *param)?;
+            // Types and constants are written after the ids in their decorations, so those must make no cycle.
+            if !target.is_variable() && (self.module.op(value).is_variable() || self.module.op(value) == Op::Pending) {
+                return Err(raw.invalid("it needs a constant that is declared before its target"));
+            }
+            *param = value.index() as u32;
+        }
+        Ok(())
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct DebugState {
 }
 
 impl DebugState {
-    #[inline]
+    #[inline(always)]
     pub fn loc(&mut self, module: &mut Module) -> Loc {
         *self.loc.get_or_insert_with(|| module.debug.add_location(self.location))
     }

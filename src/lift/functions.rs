@@ -43,7 +43,7 @@ impl<'a> Lifter<'a> {
             func,
             first_block: self.module.block_count(),
             phis: Vec::new(),
-            insts: Vec::with_capacity(128),
+            insts: std::mem::take(&mut self.insts),
         };
         loop {
             let inner = self.next_in_function(reader)?;
@@ -67,7 +67,9 @@ impl<'a> Lifter<'a> {
         self.debug.end_block();
         self.check_signature(raw, func)?;
         self.check_forward_uses(first_forward_use, false)?;
-        self.connect(&body)
+        self.connect(&body)?;
+        self.insts = body.insts;
+        Ok(())
     }
 
     #[inline(always)]
@@ -110,6 +112,9 @@ impl<'a> Lifter<'a> {
         }
         let mut has_merge = false;
         loop {
+            if !has_merge {
+                self.plain_insts(&mut body.insts, reader)?;
+            }
             let parsed = self.next_in_function(reader)?;
             let raw = &parsed.raw;
             self.operands.clear();
@@ -137,9 +142,42 @@ impl<'a> Lifter<'a> {
                 }
             }
         }
-        self.module[block].body = body.insts[..].into();
+        self.module[block].body = self.module.new_list(&body.insts);
         body.insts.clear();
         self.debug.end_block();
+        Ok(())
+    }
+
+    /// Lifts the instructions that come next, as long as they need no more than their operands looked up. That is
+    /// nearly all of them, and this loop has nothing else to keep in its registers.
+    #[inline(never)]
+    fn plain_insts(&mut self, insts: &mut Vec<Value>, reader: &mut Reader<'a>) -> Lifted {
+        let mut ahead = reader.clone();
+        while let Some(raw) = ahead.read()?
+            && !matches!(
+                raw.op.effect(),
+                Effect::Terminator | Effect::Declaration | Effect::Phi | Effect::Opaque
+            )
+        {
+            let parsed = self.parse(raw)?;
+            let Some((ids, literals)) = parsed.layout.split_plain(parsed.words) else {
+                break;
+            };
+            let head = self.head(&parsed)?;
+            let draft = self.module.start_draft();
+            for &id in ids {
+                let operand = self.value_named(&raw, id)?;
+                self.module.extend_draft(&draft, operand);
+            }
+            for &number in literals {
+                let operand = self.module.literal(number);
+                self.module.extend_draft(&draft, operand);
+            }
+            let inst = self.module.finish_draft(draft, head);
+            self.bind(&parsed, inst)?;
+            insts.push(inst);
+            reader.catch_up(&ahead);
+        }
         Ok(())
     }
 

@@ -32,7 +32,7 @@ impl Lifter<'_> {
             | Op::ConstantSizeOfEXT
             | Op::Variable
             | Op::UntypedVariableKHR => self.unique_declaration(parsed),
-            _ if parsed.layout.name().starts_with("Type") && !parsed.layout.has_type => self.type_declaration(parsed),
+            _ if parsed.layout.is_type => self.type_declaration(parsed),
             op if op.effect() != Effect::Opaque || op == Op::FunctionCall => {
                 Err(raw.invalid("it is outside any function"))
             }
@@ -58,7 +58,7 @@ impl Lifter<'_> {
         if self
             .operands
             .iter()
-            .all(|&operand| self.module.op(operand) == Op::Constant || self.is_global(operand))
+            .all(|&operand| matches!(self.module.op(operand), Op::Constant | Op::Literal) || self.is_global(operand))
         {
             Ok(())
         } else {
@@ -66,6 +66,7 @@ impl Lifter<'_> {
         }
     }
 
+    #[inline(always)]
     fn global_head(&mut self, parsed: &Parsed) -> Lifted<Inst> {
         Ok(Inst::new(parsed.raw.op, parsed.ty).decorated(self.head(parsed)?.decorations))
     }

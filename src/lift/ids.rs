@@ -51,20 +51,26 @@ impl Ids {
         self.slots.get(id as usize).copied().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn slot(&mut self, raw: &RawInst, id: u32) -> Lifted<&mut IdEntry> {
         if id == 0 || id as usize >= self.slots.len() {
-            self.grow(raw, id)?;
+            self.grow(raw.op, raw.offset, id)?;
         }
         Ok(&mut self.slots[id as usize])
     }
 
     #[cold]
-    fn grow(&mut self, raw: &RawInst, id: u32) -> Lifted {
-        if id == 0 || id >= self.bound {
-            return Err(raw.invalid(format!("id {id} is outside the module's bound of {}", self.bound)));
-        }
+    fn grow(&mut self, op: Op, offset: usize, id: u32) -> Lifted {
+        self.check_bound(&RawInst::at(op, offset), id)?;
         self.slots.resize((2 * id).min(self.bound) as usize, IdEntry::default());
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn check_bound(&self, raw: &RawInst, id: u32) -> Lifted {
+        if id == 0 || id >= self.bound {
+            return Err(out_of_bound(raw.op, raw.offset, id, self.bound));
+        }
         Ok(())
     }
 
@@ -78,6 +84,7 @@ impl Ids {
     }
 
     /// Sets the latest annotation of an id, and returns the one before.
+    #[inline]
     pub fn annotate(&mut self, raw: &RawInst, id: u32, latest: u32) -> Lifted<u32> {
         Ok(std::mem::replace(&mut self.slot(raw, id)?.annotations, latest))
     }
@@ -98,12 +105,13 @@ impl Lifter<'_> {
         if let Some(value) = self.ids.defined(id) {
             Ok(value)
         } else {
-            self.forward_value(raw, id)
+            self.forward_value(raw.op, raw.offset, id)
         }
     }
 
     #[cold]
-    fn forward_value(&mut self, raw: &RawInst, id: u32) -> Lifted<Value> {
+    fn forward_value(&mut self, op: Op, offset: usize, id: u32) -> Lifted<Value> {
+        let raw = &RawInst::at(op, offset);
         let slot = self.ids.slot(raw, id)?;
         match slot.meaning {
             Meaning::PendingValue(value) => Ok(value),
@@ -125,7 +133,7 @@ impl Lifter<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn block_named(&mut self, raw: &RawInst, id: u32) -> Lifted<Block> {
         let slot = self.ids.slot(raw, id)?;
         match slot.meaning {
@@ -175,9 +183,7 @@ impl Lifter<'_> {
             Meaning::PendingValue(pending) => self.module.replace(pending, value),
             _ => return Err(defined_twice(raw, id)),
         }
-        if slot.annotations != 0 {
-            self.apply_names(id, value);
-        }
+
         Ok(())
     }
 
@@ -218,6 +224,11 @@ fn is_not(raw: &RawInst, id: u32, what: &str) -> Box<LoadError> {
 }
 
 #[cold]
+fn out_of_bound(op: Op, offset: usize, id: u32, bound: u32) -> Box<LoadError> {
+    RawInst::at(op, offset).invalid(format!("id {id} is outside the module's bound of {bound}"))
+}
+
+#[inline(always)]
 fn defined_twice(raw: &RawInst, id: u32) -> Box<LoadError> {
     raw.invalid(format!("id {id} is defined twice, or used as something else"))
 }

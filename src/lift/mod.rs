@@ -10,6 +10,7 @@ mod edges;
 mod functions;
 mod globals;
 mod ids;
+mod names;
 mod preamble;
 
 use crate::analysis::{CallGraph, Cfg};
@@ -44,6 +45,7 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
         ),
         ids: ids::Ids::new(bound),
         annotations: annotations::Annotations::new(),
+        names: Vec::with_capacity(64),
         debug: debug::DebugState::default(),
         offsets: IdMap::new(words.len() / 3 + 32),
         late_declarations: Vec::with_capacity(16),
@@ -52,6 +54,7 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
         has_calls: false,
         imports: 0,
         operands: Vec::with_capacity(16),
+        insts: Vec::with_capacity(128),
     };
     let mut reader = Reader::at(words, HEADER_WORDS);
     lifter
@@ -66,6 +69,7 @@ struct Lifter<'a> {
     module: Module,
     ids: ids::Ids,
     annotations: annotations::Annotations<'a>,
+    names: Vec<names::PendingName>,
     debug: debug::DebugState,
     /// Where each instruction was, for errors; zero if it was not in the input.
     offsets: IdMap<Value, u32>,
@@ -77,6 +81,8 @@ struct Lifter<'a> {
     imports: usize,
     /// The operands of the instruction being lifted.
     operands: Vec<Value>,
+    /// An empty list, which each function borrows.
+    insts: Vec<Value>,
 }
 
 /// An instruction with its result type and id taken off the front.
@@ -98,6 +104,10 @@ impl<'a> Lifter<'a> {
                 preamble::ModuleSection::Functions if raw.op == Op::Function => self.function(&parsed, reader)?,
                 preamble::ModuleSection::Functions => self.between_functions(&parsed)?,
                 preamble::ModuleSection::Globals => self.global(&parsed)?,
+                preamble::ModuleSection::Annotations => {
+                    self.preamble(&parsed)?;
+                    self.common_annotations(reader)?;
+                }
                 _ => self.preamble(&parsed)?,
             }
         }
@@ -106,6 +116,7 @@ impl<'a> Lifter<'a> {
 
     fn finish(mut self, reader: &Reader) -> Lifted<(Module, Cfg)> {
         self.check_complete(reader)?;
+        self.apply_names();
         prune(&mut self.module);
         let cfg = Cfg::new(&self.module, self.module.live_functions());
         let mut checked = check(&self.module, &cfg);
@@ -130,12 +141,9 @@ impl<'a> Lifter<'a> {
     fn explain(&self, fault: Fault) -> Box<LoadError> {
         let offset = self.offsets.get(fault.inst) as usize;
         match fault.severity {
-            Severity::Invalid | Severity::Mistyped => RawInst {
-                op: self.module.op(fault.inst),
-                words: &[],
-                offset,
+            Severity::Invalid | Severity::Mistyped => {
+                RawInst::at(self.module.op(fault.inst), offset).invalid(fault.cause)
             }
-            .invalid(fault.cause),
             Severity::Unsupported => LoadError::unsupported(format!("{} (at byte {})", fault.cause, offset * 4)),
             Severity::TooDeep => Error::Limit {
                 what: "the nesting of control flow",

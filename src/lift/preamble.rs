@@ -8,7 +8,7 @@ use crate::diagnostics::{Error, LoadError};
 use crate::ir::{
     DEBUG_INFO_SET, Effect, EntryPoint, ExecutionMode, GLSL_SET, NON_SEMANTIC_SETS, Op, SourceRecord, Value,
 };
-use crate::spv::{RawInst, decode_text, split_text};
+use crate::spv::{RawInst, Reader, decode_text, split_text};
 
 /// The parts of a module, in the order that they must come.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -69,6 +69,7 @@ fn text<'a>(raw: &RawInst, words: &'a [u32]) -> Lifted<(&'a [u32], &'a [u32])> {
 }
 
 impl<'a> Lifter<'a> {
+    #[inline(never)]
     pub(super) fn preamble(&mut self, parsed: &Parsed<'a>) -> Lifted {
         let raw = &parsed.raw;
         let preamble = &mut self.module.preamble;
@@ -100,13 +101,29 @@ impl<'a> Lifter<'a> {
                     file,
                 });
             }
+            (Op::Name | Op::MemberName, _) => self.name(raw)?,
             (Op::DecorationGroup, _) => self.reserve(parsed)?,
             (Op::GroupDecorate | Op::GroupMemberDecorate, _) => self.group_annotation(raw)?,
             (Op::Capability | Op::MemoryModel | Op::SamplerImageAddressingModeNV, _) => {
                 return Err(raw.invalid("it has the wrong number of operands"));
             }
             (Op::EntryPoint | Op::ExecutionMode | Op::ExecutionModeId, _) => return Err(too_few_operands(raw)),
-            _ => self.annotation(parsed)?,
+            _ => self.annotation(raw)?,
+        }
+        Ok(())
+    }
+
+    /// Lifts the names and plain decorations that come next, which can be most of a module.
+    #[inline(never)]
+    pub(super) fn common_annotations(&mut self, reader: &mut Reader<'a>) -> Lifted {
+        let mut ahead = reader.clone();
+        while let Some(raw) = ahead.read()? {
+            match raw.op {
+                Op::Name | Op::MemberName => self.name(&raw)?,
+                Op::Decorate | Op::MemberDecorate => self.annotation(&raw)?,
+                _ => break,
+            }
+            reader.catch_up(&ahead);
         }
         Ok(())
     }
@@ -178,6 +195,7 @@ impl<'a> Lifter<'a> {
     }
 
     /// Whether a value is a type, constant, string or global variable.
+    #[inline]
     pub(super) fn is_global(&self, value: Value) -> bool {
         match self.module.op(value) {
             Op::Pending | Op::Function | Op::FunctionParameter => false,

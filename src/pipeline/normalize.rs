@@ -46,6 +46,8 @@ impl Pipeline<'_> {
         self.construct_ssa()?;
         // Most branches that can be selects show it already, and converting them now saves a round.
         self.run(&if_convert::PASS)?;
+        // So do most copies of tables.
+        self.run(&array_copies::PASS)?;
         for _ in 0..MAX_ROUNDS {
             let simplified = self.simplify()?;
             // Each of these needs what this round has found, and makes work for the next.

@@ -34,24 +34,19 @@ pub struct OperandLayout {
     pub has_result: bool,
     /// How many required ids follow. Most instructions have nothing else.
     leading_ids: u8,
-    tail: Tail,
+    /// The plain forms have from `fewest` to `most` words, of which up to `most_ids` are ids, and the rest literals.
+    fewest: u8,
+    most: u16,
+    most_ids: u16,
+    /// Whether it declares a type.
+    pub is_type: bool,
     /// Where its instruction is in rspirv's table.
     position: u16,
 }
 
-/// The common forms of what follows the required ids.
-#[derive(Clone, Copy)]
-enum Tail {
-    AnyIds,
-    AnyLiterals,
-    /// Exactly this many literals, if the optional operands are absent.
-    Literals(u8),
-    Mixed,
-}
-
 /// The layout of every opcode that rspirv knows.
 pub struct Grammar {
-    layouts: Vec<Option<OperandLayout>>,
+    layouts: Box<[Option<OperandLayout>; Op::CORE_OPCODES]>,
     instructions: Vec<&'static Instruction<'static>>,
 }
 
@@ -60,7 +55,7 @@ impl Grammar {
     pub fn get() -> &'static Self {
         static GRAMMAR: LazyLock<Grammar> = LazyLock::new(|| {
             let instructions: Vec<_> = INSTRUCTION_TABLE.iter().collect();
-            let mut layouts = vec![None; Op::CORE_OPCODES];
+            let mut layouts = Box::new([None; Op::CORE_OPCODES]);
             for (position, instruction) in (0..).zip(&instructions) {
                 layouts[instruction.opcode as usize] = Some(OperandLayout::new(instruction, position));
             }
@@ -86,27 +81,27 @@ impl OperandLayout {
         let rest = &operands[leading_ids..];
         let is_word = |operand: &LogicalOperand| matches!(operand.kind, Kind::LiteralInteger | Kind::StorageClass);
         let required = || rest.iter().filter(|operand| is_required(operand));
-        let tail = match rest {
-            [
-                LogicalOperand {
-                    kind: Kind::IdRef,
-                    quantifier: OperandQuantifier::ZeroOrMore,
-                },
-            ] => Tail::AnyIds,
-            [
-                LogicalOperand {
-                    kind: Kind::LiteralInteger,
-                    quantifier: OperandQuantifier::ZeroOrMore,
-                },
-            ] => Tail::AnyLiterals,
-            _ if required().all(is_word) => Tail::Literals(required().count() as u8),
-            _ => Tail::Mixed,
+        let is_list_of =
+            |kind| matches!(rest, [only] if only.kind == kind && only.quantifier == OperandQuantifier::ZeroOrMore);
+        let (ids, words) = (leading_ids as u16, (leading_ids + required().count()) as u16);
+        let (fewest, most, most_ids) = if is_list_of(Kind::IdRef) {
+            (ids, u16::MAX, u16::MAX)
+        } else if is_list_of(Kind::LiteralInteger) {
+            (ids, u16::MAX, ids)
+        } else if required().all(is_word) {
+            // That is without the optional operands.
+            (words, words, ids)
+        } else {
+            (1, 0, 0)
         };
         Self {
             has_type,
             has_result,
             leading_ids: leading_ids as u8,
-            tail,
+            fewest: fewest as u8,
+            most,
+            most_ids,
+            is_type: !has_type && instruction.opname.starts_with("Type"),
             position,
         }
     }
@@ -121,15 +116,10 @@ impl OperandLayout {
     }
 
     /// The words after the result as ids and then literals, if it is plain that they are, as it nearly always is.
-    #[inline]
+    #[inline(always)]
     pub fn split_plain<'a>(&self, words: &'a [u32]) -> Option<(&'a [u32], &'a [u32])> {
-        let (ids, rest) = words.split_at_checked(self.leading_ids.into())?;
-        match self.tail {
-            Tail::Literals(count) if rest.len() == count.into() => Some((ids, rest)),
-            Tail::AnyIds => Some((words, &[])),
-            Tail::AnyLiterals => Some((ids, rest)),
-            _ => None,
-        }
+        let is_plain = (self.fewest.into()..=self.most.into()).contains(&words.len());
+        is_plain.then(|| words.split_at(words.len().min(self.most_ids.into())))
     }
 
     /// Passes each word after the result to `visit`.

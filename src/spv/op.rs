@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Grammar;
-use super::opcodes::PROPERTIES;
+use super::opcodes::{POINTER_OPERANDS, PROPERTIES};
 
 /// An opcode. The ones that spvopt has rules for have constants, such as `Op::IAdd` and `Op::Sqrt`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -102,7 +102,7 @@ impl Op {
 
     /// The opcode in the first word of an instruction. Only those that [`Grammar`] knows may enter the IR.
     #[inline]
-    pub fn from_opcode(opcode: u16) -> Self {
+    pub const fn from_opcode(opcode: u16) -> Self {
         Self(opcode)
     }
 
@@ -127,14 +127,20 @@ impl Op {
 
     /// What the instruction does besides computing its result.
     #[inline]
-    pub fn effect(self) -> Effect {
-        PROPERTIES[usize::from(self.0) % Self::COUNT].effect
+    pub const fn effect(self) -> Effect {
+        PROPERTIES.effects[self.0 as usize % Self::COUNT]
     }
 
     /// How its operand types relate to its result type.
     #[inline]
     pub fn signature(self) -> Signature {
-        PROPERTIES[usize::from(self.0) % Self::COUNT].signature
+        PROPERTIES.signatures[usize::from(self.0) % Self::COUNT]
+    }
+
+    /// How many of its leading operands may be pointers, once the types have been checked.
+    #[inline]
+    pub fn pointer_operands(self) -> usize {
+        POINTER_OPERANDS[usize::from(self.0) % Self::COUNT].into()
     }
 
     /// Whether its two operands can be swapped.

@@ -2,11 +2,26 @@
 
 use super::op::{Effect, Op, Signature};
 
-#[derive(Clone, Copy)]
 pub(super) struct Properties {
-    pub effect: Effect,
-    pub signature: Signature,
+    pub effects: [Effect; Op::COUNT],
+    pub signatures: [Signature; Op::COUNT],
 }
+
+/// How many leading operands of each opcode may be pointers; the greatest number if any may.
+pub(super) static POINTER_OPERANDS: [u16; Op::COUNT] = {
+    let mut table = [u16::MAX; Op::COUNT];
+    let mut opcode = 0;
+    while opcode < Op::COUNT {
+        match Op(opcode as u16) {
+            Op::Load | Op::AccessChain | Op::InBoundsAccessChain => table[opcode] = 1,
+            Op::CompositeExtract | Op::VectorShuffle | Op::VectorTimesScalar | Op::Dot => table[opcode] = 0,
+            _ if !matches!(PROPERTIES.signatures[opcode], Signature::Other) => table[opcode] = 0,
+            _ => {}
+        }
+        opcode += 1;
+    }
+    table
+};
 
 /// Instructions that exist only in the IR, or that it takes out of the debug instruction set.
 enum Own {
@@ -35,13 +50,16 @@ macro_rules! opcodes {
             }
         }
 
-        pub(super) static PROPERTIES: [Properties; Op::COUNT] = {
-            let mut table = [Properties { effect: Effect::Opaque, signature: Signature::Other }; Op::COUNT];
+        pub(super) static PROPERTIES: Properties = {
+            let (mut effects, mut signatures) = ([Effect::Opaque; Op::COUNT], [Signature::Other; Op::COUNT]);
             $(
                 let signature = opcodes!(@signature $($signature $(($arity))?)?);
-                $(table[Op::$name.0 as usize] = Properties { effect: Effect::$effect, signature };)+
+                $(
+                    effects[Op::$name.0 as usize] = Effect::$effect;
+                    signatures[Op::$name.0 as usize] = signature;
+                )+
             )+
-            table
+            Properties { effects, signatures }
         };
     };
     (@number core $name:ident) => { spirv::Op::$name as u16 };

@@ -110,6 +110,12 @@ pub struct RawInst<'a> {
 }
 
 impl RawInst<'_> {
+    /// An instruction without its operands, which is enough to name it in an error.
+    #[inline(always)]
+    pub fn at(op: Op, offset: usize) -> Self {
+        Self { op, words: &[], offset }
+    }
+
     /// An error that names this instruction.
     #[inline(always)]
     pub fn invalid(&self, cause: impl ToString) -> Box<LoadError> {
@@ -132,7 +138,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next instruction, or `None` at the end of the module.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> Result<Option<RawInst<'a>>, Box<LoadError>> {
         let offset = self.offset;
         let Some(&first) = self.words.get(offset) else {
@@ -149,6 +155,12 @@ impl<'a> Reader<'a> {
         };
         self.offset += len;
         Ok(Some(RawInst { op, words, offset }))
+    }
+
+    /// Goes on to where a clone has got.
+    #[inline]
+    pub fn catch_up(&mut self, ahead: &Self) {
+        self.offset = ahead.offset;
     }
 
     /// An error for a module that ends too soon.

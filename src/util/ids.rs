@@ -75,8 +75,11 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone,
     {
+        // Not `vec!`, whose `calloc` goes around the allocator's cache of small blocks.
+        let mut items = Vec::with_capacity(len);
+        items.resize(len, value);
         Self {
-            items: vec![value; len],
+            items,
             key: PhantomData,
         }
     }
@@ -84,6 +87,24 @@ impl<K: Id, V> IdMap<K, V> {
     /// Makes room for more entries.
     pub fn reserve(&mut self, additional: usize) {
         self.items.reserve(additional);
+    }
+
+    /// Adds default entries until there are at least `len`.
+    pub fn cover(&mut self, len: usize)
+    where
+        V: Clone + Default,
+    {
+        self.items.resize(len.max(self.items.len()), V::default());
+    }
+
+    /// Drops every entry, and keeps the room.
+    pub fn clear(&mut self) {
+        self.items.clear();
+    }
+
+    /// Takes every entry, and keeps the room.
+    pub fn drain(&mut self) -> impl Iterator<Item = V> {
+        self.items.drain(..)
     }
 
     /// Adds an entry and returns its id.
@@ -112,7 +133,7 @@ impl<K: Id, V> IdMap<K, V> {
         }
     }
 
-    /// Sets an entry, growing the table to reach it.
+    /// Sets an entry of a side table, which grows beyond it if it has to.
     #[inline]
     pub fn set(&mut self, key: K, value: V)
     where
@@ -129,8 +150,8 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone + Default,
     {
-        self.items.resize(key.index(), V::default());
-        self.items.push(value);
+        self.cover(key.rank() + key.rank() / 2);
+        self[key] = value;
     }
 
     /// Every id, in order of creation.

@@ -123,7 +123,7 @@ impl<'a> Variation<'a> {
             return;
         }
         if let Some(callee) = module.callee(inst) {
-            for (&param, arg) in module[callee].params.iter().zip(module.operands(inst).skip(1)) {
+            for (&param, arg) in module[callee].params.iter().zip(module.operands_from(inst, 1)) {
                 self.mark(param, self.varying.contains(arg));
                 if self.writers.get(param).is_some() {
                     self.write(inst, arg, true);

@@ -34,8 +34,7 @@ fn input_path(module: &Module, vector: Value, index: u32) -> Option<(Value, Smal
             Op::CompositeExtract => path.insert_many(0, module.literal_operands(value, 1)),
             op if op.is_access_chain() => {
                 let indices = module
-                    .operands(value)
-                    .skip(1)
+                    .operands_from(value, 1)
                     .map(|index| module.constant_int(index)?.try_into().ok());
                 path.insert_many(0, indices.collect::<Option<SmallVec<[u32; 4]>>>()?);
             }

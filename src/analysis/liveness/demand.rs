@@ -24,12 +24,11 @@ pub fn part_demand(needed: Members, first: u32, span: u32) -> Members {
 /// Calls `demand` with each operand and the members of it that are needed, which may be none.
 #[inline(always)]
 pub(super) fn for_each_operand(module: &Module, inst: Value, needed: Members, mut demand: impl FnMut(Value, Members)) {
-    if needed == ALL
-        && !matches!(
-            module.op(inst),
-            Op::CompositeExtract | Op::CompositeInsert | Op::VectorShuffle
-        )
+    if let Some(extract) = module.as_extract(inst)
+        && module.member_count(module.ty(extract.composite())).is_some()
     {
+        demand(extract.composite(), member(extract.first_index()));
+    } else if needed == ALL && !matches!(module.op(inst), Op::CompositeInsert | Op::VectorShuffle) {
         for operand in module.operands(inst) {
             demand(operand, ALL);
         }
@@ -43,9 +42,6 @@ fn for_each_part(module: &Module, inst: Value, needed: Members, mut demand: impl
     let op = module.op(inst);
     let has_members = |value| module.member_count(module.ty(value)).is_some();
     match op {
-        Op::CompositeExtract if has_members(module.operand(inst, 0)) => {
-            demand(module.operand(inst, 0), member(module.literal_operand(inst, 1)));
-        }
         Op::CompositeInsert if has_members(inst) => {
             let ([object, composite], index) = (module.args(inst), module.literal_operand(inst, 2));
             let replaces_member = module.operand_count(inst) == 3 && has_own_bit(index);
@@ -64,7 +60,7 @@ fn for_each_part(module: &Module, inst: Value, needed: Members, mut demand: impl
             let [first, second] = module.args(inst);
             let count = module.member_count(module.ty(first)).unwrap_or(0);
             let picks = (0..)
-                .zip(module.operands(inst).skip(2))
+                .zip(module.operands_from(inst, 2))
                 .filter(|&(lane, _)| needed & member(lane) != 0);
             let picked = picks.fold(0, |all, (_, pick)| all | member(module.literal_value(pick)));
             demand(first, picked & ((1 << count) - 1) | member(u32::MAX));

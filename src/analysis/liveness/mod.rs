@@ -45,7 +45,7 @@ impl Liveness {
             pending: Vec::new(),
         };
         for &block in cfg.blocks().iter().rev() {
-            marker.sweep(block);
+            marker.sweep(module, block);
         }
         marker.catch_up();
         // With variable pointers, a variable can be read through another that starts out pointing to it.
@@ -89,18 +89,20 @@ struct Marker<'a> {
 }
 
 impl Marker<'_> {
-    fn sweep(&mut self, block: Block) {
-        let data = &self.module[block];
+    /// The module is a parameter so that the compiler knows that nothing here changes it.
+    #[inline(never)]
+    fn sweep(&mut self, module: &Module, block: Block) {
+        let data = &module[block];
         self.sweep_ending(block);
         let mut has_live_code = false;
         for &inst in data.body.iter().rev() {
-            if self.live.members(inst) != ALL && memory::has_effect(self.module, inst) {
+            if self.live.members(inst) != ALL && memory::has_effect(module, inst) {
                 self.note_effect(inst, block);
             }
             let state = &mut self.live.values[inst];
             state.passed_in = Some(block);
             if state.members != 0 {
-                self.mark_operands(inst);
+                self.mark_operands(module, inst);
                 has_live_code = true;
             }
         }
@@ -148,6 +150,7 @@ impl Marker<'_> {
         }
     }
 
+    #[inline(never)]
     fn note_effect(&mut self, inst: Value, block: Block) {
         match written_variable(self.module, inst).filter(|&variable| !self.live.is_live(variable)) {
             Some(variable) => {
@@ -174,7 +177,7 @@ impl Marker<'_> {
 
     fn visit(&mut self, inst: Value, block: Block) {
         let module = self.module;
-        self.mark_operands(inst);
+        self.mark_operands(module, inst);
         match module.op(inst).effect() {
             // Which way control came decides the value.
             Effect::Phi => {
@@ -189,8 +192,8 @@ impl Marker<'_> {
     }
 
     #[inline(always)]
-    fn mark_operands(&mut self, inst: Value) {
-        demand::for_each_operand(self.module, inst, self.live.members(inst), |operand, needed| {
+    fn mark_operands(&mut self, module: &Module, inst: Value) {
+        demand::for_each_operand(module, inst, self.live.members(inst), |operand, needed| {
             self.mark(operand, needed);
         });
     }
@@ -208,8 +211,15 @@ impl Marker<'_> {
         }
     }
 
-    #[inline]
-    fn mark_construct(&mut self, mut header: Option<Block>) {
+    #[inline(always)]
+    fn mark_construct(&mut self, header: Option<Block>) {
+        if header.is_some_and(|header| !self.live.is_construct_live(header)) {
+            self.mark_new_construct(header);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_new_construct(&mut self, mut header: Option<Block>) {
         while let Some(inner) = header.filter(|&header| self.live.constructs.insert(header)) {
             for branch in self.branches.iter(inner) {
                 mark(&mut self.live, &mut self.pending, branch, ALL);

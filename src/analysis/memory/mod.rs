@@ -10,10 +10,7 @@ use spirv::{MemoryAccess, StorageClass};
 
 pub use self::pointers::{are_disjoint, has_known_indices, internal_root, is_overlay, local_root, root};
 pub use self::regions::{Region, Regions};
-use crate::ir::{Effect, Module, Op, Shape, Traits, Value};
-
-/// The memory operands that order nothing.
-const HARMLESS_OPERANDS: MemoryAccess = MemoryAccess::ALIGNED.union(MemoryAccess::NONTEMPORAL);
+use crate::ir::{Effect, Module, Op, Shape, Traits, Transfer, Value};
 
 /// What is known of the memory that an instruction accesses.
 #[derive(Clone, Copy, Debug)]
@@ -93,7 +90,7 @@ pub fn access(module: &Module, inst: Value) -> Access {
         _ if let Some(transfer) = module.as_transfer(inst) => {
             let access = pointer_access(module, transfer.pointer());
             Access {
-                is_plain: access.is_plain && HARMLESS_OPERANDS.contains(transfer.memory_access()),
+                is_plain: access.is_plain && orders_nothing(transfer),
                 ..access
             }
         }
@@ -115,9 +112,17 @@ pub fn access(module: &Module, inst: Value) -> Access {
 /// Whether a load or a store is free to be merged, moved or dropped.
 #[inline]
 pub fn is_plain_transfer(module: &Module, inst: Value) -> bool {
-    module.as_transfer(inst).is_some_and(|transfer| {
-        HARMLESS_OPERANDS.contains(transfer.memory_access()) && pointer_access(module, transfer.pointer()).is_plain
-    })
+    module
+        .as_transfer(inst)
+        .is_some_and(|transfer| orders_nothing(transfer) && pointer_access(module, transfer.pointer()).is_plain)
+}
+
+/// Whether the memory operands of a load or a store leave it free to be merged, moved or dropped.
+#[inline(always)]
+pub fn orders_nothing(transfer: Transfer) -> bool {
+    MemoryAccess::ALIGNED
+        .union(MemoryAccess::NONTEMPORAL)
+        .contains(transfer.memory_access())
 }
 
 fn is_plain_read(module: &Module, read: Value) -> bool {

@@ -90,7 +90,7 @@ pub fn is_overlay(module: &Module, variable: Value) -> bool {
 fn path(module: &Module, mut pointer: Value, root: Value) -> SmallVec<[Value; 8]> {
     let mut indices = SmallVec::new();
     while pointer != root {
-        indices.extend(module.operands(pointer).skip(1).rev());
+        indices.extend(module.operands_from(pointer, 1).rev());
         pointer = module.operand(pointer, 0);
     }
     indices.reverse();
@@ -102,7 +102,7 @@ pub fn has_known_indices(module: &Module, chain: Value) -> bool {
     let Some(mut ty) = module.pointee(module.operand(chain, 0)) else {
         return false;
     };
-    for index in module.operands(chain).skip(1) {
+    for index in module.operands_from(chain, 1) {
         let (Some(index), Some(count)) = (module.constant_int(index), module.member_count(ty)) else {
             return false;
         };

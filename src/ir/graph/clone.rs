@@ -112,6 +112,6 @@ impl Cloner {
         for index in 0..list(module).len() {
             self.duplicate(module, list(module)[index]);
         }
-        self.copies[first..].to_vec()
+        module.new_list(&self.copies[first..])
     }
 }

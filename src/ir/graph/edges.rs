@@ -81,7 +81,7 @@ pub fn invert_branch(module: &mut Module, block: Block, opposite: Value) {
     let terminator = module[block].terminator;
     let operands: Operands = [opposite]
         .into_iter()
-        .chain(module.operands(terminator).skip(1).rev())
+        .chain(module.operands_from(terminator, 1).rev())
         .collect();
     module.set_operands(terminator, &operands);
     module[block].succs.reverse();

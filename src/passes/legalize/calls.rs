@@ -52,14 +52,14 @@ fn mark(unit: &mut Unit) -> Result<Progress, Error> {
     let mut is_substituted = IdSet::default();
     for &func in graph.callees_first().iter().rev() {
         let is_illegal = |argument| is_substituted.contains(argument) || !is_legal_argument(module, argument);
-        let mut arguments = graph.users(func).iter().flat_map(|&call| module.operands(call).skip(1));
+        let mut arguments = graph.users(func).iter().flat_map(|&call| module.operands_from(call, 1));
         let mut signature = module[func].params.iter().copied().chain([module[func].value]);
         if arguments.any(is_illegal) || signature.any(|value| rules.hides_resource(value)) {
             needed.insert(func);
         }
         if needed.contains(func) {
             for &call in graph.users(func) {
-                for (argument, &param) in module.operands(call).skip(1).zip(&module[func].params) {
+                for (argument, &param) in module.operands_from(call, 1).zip(&module[func].params) {
                     if is_substituted.contains(argument) || !is_legal_argument(module, argument) {
                         is_substituted.insert(param);
                     }

@@ -41,6 +41,32 @@ pub(crate) enum Violation {
     NestedResources,
 }
 
+/// When an instruction has to be looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Concern {
+    Never,
+    /// If it gives something other than plain data.
+    Handles,
+    Always,
+}
+
+static CONCERNS: [Concern; Op::COUNT] = {
+    let mut table = [Concern::Always; Op::COUNT];
+    let mut opcode = 0;
+    while opcode < Op::COUNT {
+        let op = Op::from_opcode(opcode as u16);
+        table[opcode] = match op {
+            Op::Load | Op::Phi | Op::Select | Op::Bitcast | Op::Undef | Op::ConstantNull => Concern::Handles,
+            Op::CompositeConstruct | Op::CompositeInsert => Concern::Handles,
+            Op::Variable | Op::Function | Op::FunctionParameter => Concern::Always,
+            _ if matches!(op.effect(), Effect::Pure | Effect::Terminator | Effect::Declaration) => Concern::Never,
+            _ => Concern::Always,
+        };
+        opcode += 1;
+    }
+    table
+};
+
 /// Judges one value at a time.
 pub(super) struct Rules<'a> {
     module: &'a Module,
@@ -77,21 +103,14 @@ impl<'a> Rules<'a> {
     #[inline(always)]
     pub fn violation(&mut self, inst: Value) -> Option<Violation> {
         let module = self.module;
-        match module.op(inst) {
-            Op::AccessChain | Op::CompositeExtract | Op::Constant | Op::Literal => None,
-            Op::Load
-            | Op::Phi
-            | Op::Select
-            | Op::CompositeConstruct
-            | Op::CompositeInsert
-            | Op::Bitcast
-            | Op::Undef
-            | Op::ConstantNull => {
-                if module.is_plain_data(module.ty(inst)) {
-                    return None;
-                }
-                self.of_copy(inst)
-            }
+        let op = module.op(inst);
+        let concern = CONCERNS[usize::from(op.opcode()) % Op::COUNT];
+        // One comparison, since most values pass it, whereas a match on the opcode would be hard to predict.
+        if concern as u8 <= u8::from(module.is_plain_data(module.ty(inst))) {
+            return None;
+        }
+        match op {
+            _ if concern == Concern::Handles => self.of_copy(inst),
             // Whatever is wrong with a store to a local is wrong with the variable too.
             Op::Store if module.storage_class(module.operand(inst, 0)) == Some(StorageClass::Function) => None,
             Op::Store => self.of_store(inst),
@@ -100,7 +119,6 @@ impl<'a> Rules<'a> {
             {
                 None
             }
-            op if matches!(op.effect(), Effect::Pure | Effect::Terminator) => None,
             _ => self.of_other(inst),
         }
     }
@@ -142,7 +160,7 @@ impl<'a> Rules<'a> {
         match module.op(inst) {
             Op::Variable => self.of_variable(inst),
             Op::FunctionCall => {
-                let mut arguments = module.operands(inst).skip(1);
+                let mut arguments = module.operands_from(inst, 1);
                 let is_legal = arguments.all(|argument| is_legal_argument(module, argument));
                 (!is_legal).then_some(Violation::Call)
             }

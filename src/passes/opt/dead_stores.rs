@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::memory::{Region, access, are_disjoint};
 use crate::diagnostics::Error;
-use crate::ir::{Effect, Module, Value};
+use crate::ir::{Effect, Module, Op, Value};
 use crate::passes::{Pass, Progress, Unit};
 
 pub(crate) const PASS: Pass = Pass::optimization("dead-stores", "removes stores that are overwritten unread", run);
@@ -17,6 +17,15 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let mut dead = Vec::new();
     let (mut changed, mut has_local) = (false, false);
     for &block in cfg.blocks() {
+        if module[block]
+            .body
+            .iter()
+            .filter(|&&inst| module.op(inst) == Op::Store)
+            .count()
+            < 2
+        {
+            continue;
+        }
         // The pointers that are stored through further down, with no read on the way.
         let mut overwritten: SmallVec<[(Region, Value); MAX_TRACKED]> = SmallVec::new();
         for &inst in module[block].body.iter().rev() {

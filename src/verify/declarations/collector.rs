@@ -101,7 +101,7 @@ impl<'a> Collector<'a> {
     fn first_member(&self, chain: Value) -> Option<u32> {
         let module = self.module;
         let mut ty = module.pointee(module.operand(chain, 0))?;
-        for index in module.operands(chain).skip(1) {
+        for index in module.operands_from(chain, 1) {
             if module.shape(ty) == Shape::Struct {
                 return Some(module.constant_int(index)? as u32);
             }

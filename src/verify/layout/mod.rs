@@ -128,7 +128,7 @@ impl<'a> Layout<'a> {
         };
         let base = module.operand(inst, 0);
         let (mut ty, mut matrix) = (module.pointee(base), self.matrix(base));
-        for index in module.operands(inst).skip(first_index) {
+        for index in module.operands_from(inst, first_index) {
             let index = module.constant_int(index).unwrap_or_default() as u32;
             matrix = ty
                 .and_then(|ty| self.members(ty).get(index as usize))

@@ -73,7 +73,7 @@ impl Machine<'_, '_> {
     fn add_member_qualifiers(&self, chain: Value, found: &mut Provenance) {
         let module = self.module;
         let mut reached = module.pointee(module.operand(chain, 0));
-        for index in module.operands(chain).skip(1) {
+        for index in module.operands_from(chain, 1) {
             let Some(ty) = reached.filter(|&ty| module.traits_inside(ty).contains(Traits::UNSTABLE)) else {
                 return;
             };

@@ -122,7 +122,7 @@ impl SplitSamplers {
                 }
                 let is_combined = |&argument: &Value| image_type(module, module.ty(argument)).is_some();
                 if module.callee(inst).is_some()
-                    && let Some(argument) = module.operands(inst).skip(1).find(is_combined)
+                    && let Some(argument) = module.operands_from(inst, 1).find(is_combined)
                 {
                     return Err(RewriteObstacle::escape(module, argument, inst));
                 }

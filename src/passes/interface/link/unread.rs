@@ -133,7 +133,7 @@ impl Unread {
         );
         let mut pointers = TrackedPointers::new(module);
         for &variable in variables {
-            pointers.track(variable, paths.len() as u32);
+            pointers.track(module, variable, paths.len() as u32);
             paths.push(
                 built_in(module, variable)
                     .map(|found| found as u32)

@@ -100,7 +100,7 @@ impl Usage {
         }
         let mut pointers = TrackedPointers::new(module);
         for (position, varying) in interface.varyings.iter().enumerate() {
-            pointers.track(varying.variable, position as u32);
+            pointers.track(module, varying.variable, position as u32);
         }
         let mut runs: Vec<ChannelRun> = Vec::new();
         for (position, varying) in interface.varyings.iter().enumerate() {

@@ -99,7 +99,7 @@ impl QualifiedValues {
         };
         let mut qualifiers = MemoryQualifiers::empty();
         let mut ty: Option<Type> = module.pointee(module.operand(inst, 0));
-        for index in module.operands(inst).skip(skipped) {
+        for index in module.operands_from(inst, skipped) {
             let Some(outer) = ty else { break };
             let member = module.constant_int(index).unwrap_or(0) as u32;
             qualifiers |= self
@@ -140,7 +140,7 @@ fn note_flows(module: &Module, function: Value, inst: Value, flows: &mut Vec<(Va
         )
     };
     if let Some(callee) = module.callee(inst) {
-        let passed = module.operands(inst).skip(1).zip(module[callee].params.iter().copied());
+        let passed = module.operands_from(inst, 1).zip(module[callee].params.iter().copied());
         flows.extend(passed.filter(|(argument, _)| is_reference(argument)));
         flows.push((module[callee].value, inst));
     } else if let Some(store) = module.as_store(inst) {

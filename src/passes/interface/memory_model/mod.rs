@@ -44,7 +44,7 @@ impl MemoryOperands {
 
     /// Changes the one set that follows the first `leading` operands of an instruction.
     fn edit(module: &mut Module, inst: Value, leading: usize, edit: impl FnOnce(&mut Module, &mut Self)) {
-        let mut set = Self::take(module, &mut module.operands(inst).skip(leading));
+        let mut set = Self::take(module, &mut module.operands_from(inst, leading));
         edit(module, &mut set);
         if !set.mask.is_empty() {
             let mut operands: Operands = module.operands(inst).take(leading).collect();

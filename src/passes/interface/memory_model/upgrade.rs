@@ -171,7 +171,7 @@ fn qualify(
 fn split_copy(cursor: &mut Cursor, copy: Value) {
     let module = &mut *cursor.module;
     let [target, source] = module.args(copy);
-    let mut rest = module.operands(copy).skip(2).peekable();
+    let mut rest = module.operands_from(copy, 2).peekable();
     let of_target = MemoryOperands::take(module, &mut rest);
     let of_source = if rest.peek().is_some() {
         MemoryOperands::take(module, &mut rest)

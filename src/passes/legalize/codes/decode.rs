@@ -229,7 +229,7 @@ fn possible_tags(module: &Module, sources: &Sources, code: Value) -> Vec<u32> {
             Op::Undef => {}
             Op::Constant => tags.push((module.scalar_bits(value) & ((1 << bits) - 1)) as u32),
             Op::Phi | Op::CopyObject => pending.extend(module.operands(value)),
-            Op::Select => pending.extend(module.operands(value).skip(1)),
+            Op::Select => pending.extend(module.operands_from(value, 1)),
             Op::BitwiseOr if has_no_tag(module.operand(value, 0)) => pending.push(module.operand(value, 1)),
             _ if has_no_tag(value) => tags.push(0),
             _ => return (0..sources.count()).collect(),

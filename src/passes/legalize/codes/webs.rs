@@ -77,7 +77,7 @@ impl ReferenceWebs {
                 self.descend(module, node, module.ty(whole), &module.literal_operands(inst, 1))
             }
             (Op::AccessChain | Op::InBoundsAccessChain, Some((base, node))) if self.contents.is_slot(module, inst) => {
-                let indices = module.operands(inst).skip(1);
+                let indices = module.operands_from(inst, 1);
                 let path: Vec<u32> = indices
                     .map(|index| module.constant_int(index).unwrap_or(0) as u32)
                     .collect();

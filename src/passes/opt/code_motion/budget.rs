@@ -4,10 +4,10 @@
 
 use std::ops::Range;
 
+use crate::analysis::Cfg;
 use crate::analysis::cost::CostModel;
-use crate::analysis::pressure::block_peaks;
+use crate::analysis::pressure::Pressure;
 use crate::analysis::rates::Rates;
-use crate::analysis::{Cfg, DefiningBlocks};
 use crate::ir::{Module, Value};
 
 /// How much of the peak, in percent, any stretch may be filled to. The rest is for the error of the estimate.
@@ -16,33 +16,43 @@ const SHARE_OF_PEAK: usize = 85;
 pub(super) struct Budget {
     model: CostModel,
     rates: Rates,
+    pressure: Pressure,
     /// The most bits that are live in each block, by its position.
-    pressure: Vec<usize>,
+    peaks: Vec<usize>,
     /// The bits that may be live anywhere at no cost.
     limit: usize,
 }
 
 impl Budget {
-    pub fn new(module: &Module, cfg: &Cfg, homes: &DefiningBlocks, model: CostModel) -> Self {
+    pub fn new(module: &Module, cfg: &Cfg, model: CostModel) -> Self {
+        let rates = Rates::new(module, cfg);
         let mut budget = Self {
             model,
-            rates: Rates::new(module, cfg),
-            pressure: Vec::new(),
+            pressure: Pressure::new(module, cfg, |value| model.live_bits(module, &rates, value)),
+            rates,
+            peaks: Vec::new(),
             limit: 0,
         };
-        budget.recount(module, cfg, homes);
+        budget.recount(module, cfg);
         budget
     }
 
     /// Measures the pressure afresh.
-    pub fn recount(&mut self, module: &Module, cfg: &Cfg, homes: &DefiningBlocks) {
-        self.pressure = block_peaks(module, cfg, homes, |value| self.live_bits(module, value));
-        let peak = self.pressure.iter().copied().max().unwrap_or(0);
+    pub fn recount(&mut self, module: &Module, cfg: &Cfg) {
+        self.peaks = self.pressure.block_peaks(module, cfg);
+        let peak = self.peaks.iter().copied().max().unwrap_or(0);
         self.limit = self
             .model
             .free_bits
             .max(peak * SHARE_OF_PEAK / 100)
             .min(self.model.crowded_bits);
+    }
+
+    /// Notes that instructions are now in the block at a position.
+    pub fn note_moves(&mut self, insts: &[Value], position: usize) {
+        for &inst in insts {
+            self.pressure.note_move(inst, position);
+        }
     }
 
     pub fn work(&self, module: &Module, inst: Value) -> usize {
@@ -55,14 +65,14 @@ impl Budget {
 
     /// The bits that can be kept live through some blocks at no cost, and at any price.
     pub fn room(&self, positions: Range<usize>) -> [isize; 2] {
-        let peak = self.pressure[positions].iter().copied().max().unwrap_or(0);
+        let peak = self.peaks[positions].iter().copied().max().unwrap_or(0);
         [self.limit, self.model.crowded_bits].map(|limit| limit.cast_signed() - peak.cast_signed())
     }
 
     /// Notes that more bits, or fewer, are now live through some blocks.
     pub fn spend(&mut self, positions: Range<usize>, bits: isize) {
-        for pressure in &mut self.pressure[positions] {
-            *pressure = pressure.saturating_add_signed(bits);
+        for peak in &mut self.peaks[positions] {
+            *peak = peak.saturating_add_signed(bits);
         }
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn is_candidate(module: &Module, inst: Value) -> bool {
 pub(super) fn is_free(module: &Module, inst: Value) -> bool {
     match module.op(inst) {
         Op::GroupNonUniformInverseBallot => true,
-        Op::Select if module.operands(inst).skip(1).all(|arm| module.op(arm).is_constant()) => true,
+        Op::Select if module.operands_from(inst, 1).all(|arm| module.op(arm).is_constant()) => true,
         op => cost::is_routing(op) || motion::is_handle(module, inst),
     }
 }

@@ -124,7 +124,7 @@ impl Hoister<'_> {
     /// Forgets all that a round has made stale.
     fn start_over(&mut self, module: &Module) {
         if let Some(budget) = &mut self.budget {
-            budget.recount(module, self.cfg, &self.homes);
+            budget.recount(module, self.cfg);
         }
         self.later_uses = IdMap::new(module.value_count());
         self.counted_from = self.cfg.blocks().len();
@@ -134,6 +134,7 @@ impl Hoister<'_> {
         self.fuel = MAX_VISITS * module.value_count();
     }
 
+    #[inline(never)]
     fn find_invariants(&mut self, module: &Module, header: Block) -> Option<Lift> {
         let cfg = self.cfg;
         let (latch, blocks) = (cfg.latch(module, header)?, cfg.construct_blocks(module, header));
@@ -218,7 +219,7 @@ impl Hoister<'_> {
     }
 
     /// Whether each operand is computed before the position `start`, or can be lifted over the same construct.
-    #[inline]
+    #[inline(always)]
     fn has_operands_above(&self, module: &Module, inst: Value, header: Block, start: usize) -> bool {
         module.operands(inst).all(|operand| {
             self.homes
@@ -237,7 +238,7 @@ impl Hoister<'_> {
         self.count_uses_from(module, lift.span.start);
         let mut budget = match self.budget.take() {
             Some(budget) => budget,
-            None => Budget::new(module, self.cfg, &self.homes, self.model),
+            None => Budget::new(module, self.cfg, self.model),
         };
         let is_loop = module[lift.header].merge().is_loop();
         let ([room, ceiling], mut spent) = (budget.room(lift.span.clone()), 0);
@@ -268,6 +269,7 @@ impl Hoister<'_> {
                 self.lacked_room |= !pays && !has_room && (!is_loop || work * REGISTER_BITS >= taken);
                 if pays {
                     spent += bits;
+                    budget.note_moves(&slice, self.cfg.position(lift.landing));
                     self.move_slice(module, &slice, lift.landing, &mut sources);
                     let place = if is_loop { "out of its loop" } else { "above a branch" };
                     self.remarks
@@ -287,6 +289,7 @@ impl Hoister<'_> {
         }
     }
 
+    #[inline(never)]
     fn count_uses_from(&mut self, module: &Module, position: usize) {
         let blocks = self.cfg.blocks();
         if self.counted_from == blocks.len() {

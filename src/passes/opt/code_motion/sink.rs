@@ -75,6 +75,7 @@ struct Sinker<'a> {
 
 impl Sinker<'_> {
     /// Lists the instructions that leave a block, from the last to the first, and notes where all its operands are used.
+    #[inline(never)]
     fn plan_block(&mut self, module: &Module, home: Block, moves: &mut Vec<Move>, remarks: &mut Remarks) {
         let here = self.cfg.preorder_position(home);
         self.note_uses(module, module[home].terminator, here);
@@ -127,7 +128,7 @@ impl Sinker<'_> {
         });
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_uses(&mut self, module: &Module, inst: Value, position: u32) {
         for operand in module.operands(inst) {
             self.uses[operand].add(position);

@@ -154,7 +154,7 @@ impl<'a> Inliner<'a> {
     }
 
     fn make_copy(&mut self, module: &mut Module, call: Value, func: Func, callee: Callee) {
-        for (&param, arg) in module[func].params.iter().zip(module.operands(call).skip(1)) {
+        for (&param, arg) in module[func].params.iter().zip(module.operands_from(call, 1)) {
             self.cloner.substitute(param, arg);
         }
         for index in 0..module[func].variables.len() {

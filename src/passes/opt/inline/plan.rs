@@ -72,7 +72,7 @@ pub(super) fn choose(
 /// Whether each argument is as `Volatile` and `Coherent` as its parameter. An inlined access could not say so for
 /// itself, and marking the variable would change what reflection sees.
 fn keeps_qualifiers(module: &Module, func: Func, call: Value) -> bool {
-    for (&param, argument) in module[func].params.iter().zip(module.operands(call).skip(1)) {
+    for (&param, argument) in module[func].params.iter().zip(module.operands_from(call, 1)) {
         // They say nothing of a number, or of the local that one is passed in.
         let holds_data = |ty| module.numeric(ty).is_some();
         let is_local = module.storage_class(param) == Some(StorageClass::Function);

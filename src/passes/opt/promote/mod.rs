@@ -66,20 +66,25 @@ impl Renamer<'_> {
         }
     }
 
+    #[inline(always)]
     fn assign(&mut self, slot: Slot, value: Value) {
         self.shadowed.push((slot, self.current[slot].replace(value)));
     }
 
+    #[inline(always)]
     fn value(&self, module: &mut Module, slot: Slot) -> Value {
         self.current[slot].unwrap_or_else(|| module.undef(self.variables.ty(slot)))
     }
 
+    #[inline(never)]
     fn block(&mut self, module: &mut Module, phis: &PlacedPhis, block: Block) {
         for (slot, phi) in phis.in_block(block) {
             self.assign(slot, phi);
         }
-        module.rebuild_body(block, |cursor, inst| self.inst(cursor, inst));
-        if module.debug.set.is_some() {
+        if module.debug.set.is_none() {
+            module.retain_body(block, |module, inst| self.rename(module, inst));
+        } else {
+            module.rebuild_body(block, |cursor, inst| self.rename_and_describe(cursor, inst));
             module.at_start(block, |cursor| {
                 for (slot, phi) in phis.in_block(block) {
                     self.describe(cursor, slot, phi, phi);
@@ -94,61 +99,59 @@ impl Renamer<'_> {
         }
     }
 
-    #[inline]
-    fn inst(&mut self, cursor: &mut Cursor, inst: Value) {
-        let pointer = cursor.module.subject_pointer(inst);
-        let Some((pointer, slot)) = pointer.and_then(|pointer| Some((pointer, self.variables.promoted_slot(pointer)?)))
-        else {
+    /// The pointer of an instruction and the variable that it leads into, if that is promoted.
+    #[inline(always)]
+    fn accessed(&self, module: &Module, inst: Value) -> Option<(Value, Slot)> {
+        let pointer = module.subject_pointer(inst)?;
+        Some((pointer, self.variables.promoted_slot(pointer)?))
+    }
+
+    /// Says whether the instruction stays.
+    #[inline(always)]
+    fn rename(&mut self, module: &mut Module, inst: Value) -> bool {
+        let Some((pointer, slot)) = self.accessed(module, inst) else {
+            return true;
+        };
+        let is_member = || leads_to_member(module, pointer);
+        match module.op(inst) {
+            Op::Load if is_member() => {
+                let whole = self.value(module, slot);
+                access_member(module, inst, pointer, Op::CompositeExtract, &[whole]);
+                true
+            }
+            Op::Load => {
+                let whole = self.value(module, slot);
+                !module.forward(inst, whole)
+            }
+            Op::Store if is_member() => {
+                let values = [module.operand(inst, 1), self.value(module, slot)];
+                access_member(module, inst, pointer, Op::CompositeInsert, &values);
+                module[inst].ty = self.variables.ty(slot);
+                self.assign(slot, inst);
+                true
+            }
+            Op::Store => {
+                self.assign(slot, module.operand(inst, 1));
+                false
+            }
+            _ => false,
+        }
+    }
+
+    fn rename_and_describe(&mut self, cursor: &mut Cursor, inst: Value) {
+        let (op, accessed) = (cursor.module.op(inst), self.accessed(cursor.module, inst));
+        if self.rename(cursor.module, inst) {
             cursor.keep(inst);
+        }
+        let Some((slot, value)) = accessed.and_then(|(_, slot)| Some((slot, self.current[slot]?))) else {
             return;
         };
-        match cursor.module.op(inst) {
-            Op::Load => self.load(cursor, inst, pointer, slot),
-            Op::Store => self.store(cursor, inst, pointer, slot),
+        match op {
+            Op::Store => self.describe(cursor, slot, value, inst),
             // A variable can have its value before it is declared, as a parameter does.
-            Op::DebugDeclare if let Some(value) = self.current[slot] => debug_value(cursor, inst, value, inst),
+            Op::DebugDeclare => debug_value(cursor, inst, value, inst),
             _ => {}
         }
-    }
-
-    #[inline]
-    fn load(&mut self, cursor: &mut Cursor, load: Value, pointer: Value, slot: Slot) {
-        let whole = self.value(cursor.module, slot);
-        let is_extract = self.access_member(cursor.module, load, pointer, Op::CompositeExtract, &[whole]);
-        if is_extract || !cursor.module.forward(load, whole) {
-            cursor.keep(load);
-        }
-    }
-
-    #[inline]
-    fn store(&mut self, cursor: &mut Cursor, store: Value, pointer: Value, slot: Slot) {
-        let [_, mut value] = cursor.module.args(store);
-        if cursor.module.op(pointer) != Op::Variable {
-            let whole = self.value(cursor.module, slot);
-            if self.access_member(cursor.module, store, pointer, Op::CompositeInsert, &[value, whole]) {
-                cursor.module[store].ty = self.variables.ty(slot);
-                value = cursor.keep(store);
-            }
-        }
-        self.assign(slot, value);
-        self.describe(cursor, slot, value, store);
-    }
-
-    /// If a pointer leads to a member, turns the access into `op` on these values and that member's indices.
-    fn access_member(&self, module: &mut Module, access: Value, mut pointer: Value, op: Op, values: &[Value]) -> bool {
-        let mut operands = Operands::new();
-        while module.op(pointer) != Op::Variable {
-            operands.extend(module.operands(pointer).skip(1).rev());
-            pointer = module.operand(pointer, 0);
-        }
-        if operands.is_empty() {
-            return false;
-        }
-        module.spell_as_literals(&mut operands);
-        operands.extend(values.iter().rev().copied());
-        operands.reverse();
-        module.rewrite(access, op, &operands);
-        true
     }
 
     /// Tells debuggers the new value of a variable.
@@ -160,6 +163,35 @@ impl Renamer<'_> {
             debug_value(cursor, declaration, value, at);
         }
     }
+}
+
+/// Whether there is any index on the way from a variable to a pointer.
+#[inline(always)]
+fn leads_to_member(module: &Module, mut pointer: Value) -> bool {
+    while module.op(pointer) != Op::Variable {
+        if module.operand_count(pointer) > 1 {
+            return true;
+        }
+        pointer = module.operand(pointer, 0);
+    }
+    false
+}
+
+/// Turns an access to a member into `op` on these values and that member's indices.
+fn access_member(module: &mut Module, access: Value, mut pointer: Value, op: Op, values: &[Value]) {
+    let mut operands = Operands::new();
+    while module.op(pointer) != Op::Variable {
+        for index in module.operands_from(pointer, 1).rev() {
+            operands.push(index);
+        }
+        pointer = module.operand(pointer, 0);
+    }
+    module.spell_as_literals(&mut operands);
+    for &value in values.iter().rev() {
+        operands.push(value);
+    }
+    operands.reverse();
+    module.rewrite(access, op, &operands);
 }
 
 /// Builds a `DebugValue` for the variable of a `DebugDeclare`: in the scope of that, on the line of `at`.

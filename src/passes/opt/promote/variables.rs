@@ -70,7 +70,7 @@ impl Variables {
         }
         let mut of_pointer = TrackedPointers::new(module);
         for slot in all.ids() {
-            of_pointer.track(all[slot].value, (slot, 0));
+            of_pointer.track(module, all[slot].value, (slot, 0));
         }
         let mut variables = Self {
             stores: Lists::new(all.len()),
@@ -91,7 +91,7 @@ impl Variables {
     }
 
     /// Gives the variable and the links of the result, for a pointer that is derived.
-    #[inline]
+    #[inline(always)]
     fn note_use(&mut self, module: &Module, cfg: &Cfg, found: Use, slot: Slot, links: u8) -> Option<(Slot, u8)> {
         match found.kind {
             UseKind::Load => self.note_access(cfg, slot, found.block, false),
@@ -110,7 +110,7 @@ impl Variables {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_access(&mut self, cfg: &Cfg, slot: Slot, block: Block, replaces_all: bool) {
         let variable = &mut self.all[slot];
         match variable.first_block {
@@ -128,6 +128,7 @@ impl Variables {
         }
     }
 
+    #[inline(always)]
     fn note_store(&mut self, module: &Module, cfg: &Cfg, slot: Slot, block: Block, replaces_all: bool) {
         self.note_access(cfg, slot, block, replaces_all);
         if self.all[slot].last_stored.replace(block) != Some(block) {

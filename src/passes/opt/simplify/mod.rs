@@ -45,19 +45,19 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         }
     }
     // Only now are the values on back edges known.
-    let mut has_late_replacements = false;
+    let (has_lost_edges, mut has_late_replacements) = (module.needs_pruning(), false);
     for &block in cfg.blocks() {
-        if module[block].preds().iter().any(|&pred| cfg.is_back_edge(pred, block)) || !cfg.is_current(module) {
+        if module[block].preds().iter().any(|&pred| cfg.is_back_edge(pred, block)) || has_lost_edges {
             has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
         }
     }
     sweep.numbering.finish(module);
-    if has_late_replacements || !cfg.is_current(module) {
+    if has_late_replacements || has_lost_edges {
         // The walk had already passed their users, which may now fold further. And without an edge, a block may
         // dominate more than the walk knew.
         return Ok(Progress::Unfinished);
     }
-    Ok(Progress::from(sweep.changed))
+    Ok(Progress::from(sweep.changed || !cfg.is_current(module)))
 }
 
 struct Sweep<'a> {
@@ -70,6 +70,7 @@ struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
+    #[inline(never)]
     fn block(&mut self, module: &mut Module, block: Block) {
         self.memory.enter(module, self.cfg, block);
         self.conditions.enter(module, self.cfg, block);
@@ -79,11 +80,9 @@ impl Sweep<'_> {
         }
         // Before the negation of a comparison is folded into a second comparison.
         self.changed |= Conditions::skip_negation(module, block);
-        module.retain_body(block, |module, inst| {
-            let stays = self.inst(module, block, inst);
-            self.changed |= !stays;
-            stays
-        });
+        let length = module[block].body.len();
+        module.retain_body(block, |module, inst| self.inst(module, block, inst));
+        self.changed |= module[block].body.len() != length;
         self.memory.leave(block);
         if self.conditions.decides_selects() {
             self.changed |= self.conditions.see_through_back_edge(module, self.cfg, block);
@@ -92,7 +91,7 @@ impl Sweep<'_> {
     }
 
     /// Says whether the instruction stays.
-    #[inline]
+    #[inline(always)]
     fn inst(&mut self, module: &mut Module, block: Block, inst: Value) -> bool {
         module.resolve_operands(inst);
         if self.conditions.decides_selects() {
@@ -136,7 +135,7 @@ impl Sweep<'_> {
         same.is_none_or(|same| !module.forward(inst, same))
     }
 
-    #[inline]
+    #[inline(always)]
     fn pure(&mut self, module: &mut Module, block: Block, inst: Value) -> Option<Value> {
         if matches!(
             module.op(inst),
@@ -158,7 +157,7 @@ impl Sweep<'_> {
         self.numbering.find_or_add(module, inst, 0, ReuseScope::Dominating)
     }
 
-    #[inline]
+    #[inline(never)]
     fn load(&mut self, module: &mut Module, block: Block, load: Value) -> Option<Value> {
         let (access, pointer) = (access(module, load), module.operand(load, 0));
         if !access.is_plain {

@@ -6,7 +6,7 @@ use spirv::{Decoration, MemoryAccess, StorageClass};
 
 use crate::analysis::{Cfg, memory};
 use crate::diagnostics::Error;
-use crate::ir::{Cursor, Module, Op, Operands, Signature, Type, Value};
+use crate::ir::{Cursor, Module, Op, Operands, Type, Value};
 use crate::passes::{Progress, Unit};
 use crate::util::IdMap;
 
@@ -66,12 +66,13 @@ fn narrow(
     Progress::Changed
 }
 
-#[inline]
+#[inline(always)]
 fn is_aggregate_load(module: &Module, inst: Value) -> bool {
-    module.op(inst) == Op::Load && module.is_aggregate(module.ty(inst)) && memory::is_plain_transfer(module, inst)
+    // Loads are common and aggregates are not, so the type is the test that a processor can predict.
+    module.is_aggregate(module.ty(inst)) && module.op(inst) == Op::Load && memory::is_plain_transfer(module, inst)
 }
 
-#[inline]
+#[inline(always)]
 fn is_worth_narrowing(module: &Module, inst: Value) -> bool {
     is_aggregate_load(module, inst)
         && module.is_plain_data(module.ty(inst))
@@ -88,7 +89,7 @@ fn find_extracts(
     let mut extracts: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
     let mut used_whole = Vec::new();
     for &block in cfg.blocks() {
-        for inst in module.code(block).chain([module[block].terminator]) {
+        for inst in module.code(block) {
             match module.op(inst) {
                 Op::Load if is_candidate(module, inst) => load_of[inst] = Some(inst),
                 Op::CopyLogical => load_of[inst] = load_of[module.operand(inst, 0)],
@@ -97,18 +98,32 @@ fn find_extracts(
                         extracts.entry(load).or_default().push(inst);
                     }
                 }
-                op if op.signature() != Signature::Other || op.is_access_chain() => {}
-                _ => used_whole.extend(module.operands(inst).filter_map(|operand| load_of[operand])),
+                _ if module.takes_only_numbers(inst) => {}
+                _ => note_whole_uses(module, inst, &load_of, &mut used_whole),
             }
+        }
+        if module.ending(block) == Op::ReturnValue {
+            note_whole_uses(module, module[block].terminator, &load_of, &mut used_whole);
         }
     }
     for &phi in cfg.blocks().iter().flat_map(|&block| &module[block].phis) {
-        used_whole.extend(module.operands(phi).filter_map(|operand| load_of[operand]));
+        if module.is_aggregate(module.ty(phi)) {
+            note_whole_uses(module, phi, &load_of, &mut used_whole);
+        }
     }
     for load in used_whole {
         extracts.remove(&load);
     }
     extracts
+}
+
+#[inline]
+fn note_whole_uses(module: &Module, user: Value, load_of: &IdMap<Value, Option<Value>>, used_whole: &mut Vec<Value>) {
+    for operand in module.operands(user) {
+        if let Some(load) = load_of[operand] {
+            used_whole.push(load);
+        }
+    }
 }
 
 /// Whether at most half of what is loaded is used. Each member takes an access chain, so more would not be smaller.

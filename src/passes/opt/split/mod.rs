@@ -37,7 +37,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         return Ok(Progress::Unchanged);
     };
     let mut declared = FxHashSet::default();
-    for &block in cfg.blocks() {
+    for &block in cfg.blocks().iter().filter(|&&block| places.is_used_in(block)) {
         module.rebuild_body(block, |cursor, inst| {
             let is_repeated = cursor.module.op(inst) == Op::DebugDeclare
                 && places.split_place(cursor.module.operand(inst, 1)).is_some()

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::Cfg;
 use crate::analysis::accesses::{TrackedPointers, Use, UseKind};
-use crate::ir::{Decorations, Func, Module, Op, Shape, Traits, Type, Value};
-use crate::util::{IdMap, id_type};
+use crate::ir::{Block, Decorations, Func, Module, Op, Shape, Traits, Type, Value};
+use crate::util::{IdMap, IdSet, id_type};
 
 /// A whole load or store of a split place becomes one for each scalar and vector in it. This many are always
 /// acceptable for each such access, and `LEAVES_PER_MEMBER_ACCESS` more in all for each access to a member. Together
@@ -40,6 +40,8 @@ pub(super) struct Places {
     nodes: IdMap<Place, Node>,
     members: FxHashMap<(Place, u32), Place>,
     of_pointer: TrackedPointers<Place>,
+    /// The blocks in which a candidate is used.
+    using_blocks: IdSet<Block>,
 }
 
 impl Places {
@@ -58,10 +60,11 @@ impl Places {
             nodes: IdMap::default(),
             members: FxHashMap::default(),
             of_pointer: TrackedPointers::default(),
+            using_blocks: IdSet::new(module.block_count()),
         };
         let mut of_pointer = TrackedPointers::new(module);
         for &(_, variable) in &candidates {
-            of_pointer.track(variable, places.add(module.pointee(variable)?));
+            of_pointer.track(module, variable, places.add(module.pointee(variable)?));
         }
         of_pointer.walk(module, cfg, cfg.blocks(), |found, place| {
             places.note_use(module, found, place)
@@ -83,6 +86,11 @@ impl Places {
     #[inline]
     pub fn split_place(&self, pointer: Value) -> Option<Place> {
         self.of_pointer.get(pointer).filter(|&place| self.nodes[place].is_split)
+    }
+
+    /// Whether a block may use a place that is being split.
+    pub fn is_used_in(&self, block: Block) -> bool {
+        self.using_blocks.contains(block)
     }
 
     pub fn variable(&self, place: Place) -> Option<Value> {
@@ -131,6 +139,7 @@ impl Places {
     /// Gives the place that the result leads to, for an access chain.
     #[inline]
     fn note_use(&mut self, module: &Module, found: Use, place: Place) -> Option<Place> {
+        self.using_blocks.insert(found.block);
         match found.kind {
             UseKind::Chain => return self.follow(module, place, found.inst),
             UseKind::Load | UseKind::Store => self.nodes[place].copies += 1,

@@ -118,7 +118,7 @@ fn is_descriptor_step(module: &Module, inst: Value) -> bool {
     match module.op(inst) {
         Op::SampledImage | Op::Image | Op::CopyObject => true,
         Op::Load => module.storage_class(module.operand(inst, 0)) == Some(StorageClass::UniformConstant),
-        op => op.is_access_chain() && module.operands(inst).skip(1).all(is_encodable),
+        op => op.is_access_chain() && module.operands_from(inst, 1).all(is_encodable),
     }
 }
 

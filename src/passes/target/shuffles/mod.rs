@@ -106,7 +106,7 @@ impl Rewriter<'_> {
         {
             self.remarks
                 .applied(module, inst, || format!("replaced this shuffle by {pattern}"));
-            self.uses.release(module, &self.survey, module.operands(inst).skip(2));
+            self.uses.release(module, &self.survey, module.operands_from(inst, 2));
             pattern.rewrite(module, inst);
             return true;
         }

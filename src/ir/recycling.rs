@@ -1,0 +1,81 @@
+//! Hands the memory of a finished module to the next one on the same thread.
+
+use std::cell::Cell;
+
+use super::{Module, Value};
+
+/// The most values in a module whose memory is kept. That bounds what an idle thread holds to a few megabytes.
+const MAX_KEPT_VALUES: usize = 1 << 16;
+
+/// The room in a list that is kept. Lists are handed out at random, so larger ones would mostly be wasted.
+const LIST_CAPACITY: usize = 14;
+
+thread_local! {
+    static SPARE: Cell<Option<Module>> = const { Cell::new(None) };
+}
+
+impl Module {
+    /// A module with nothing at all in it.
+    pub(super) fn from_spare_parts() -> Self {
+        // A thread that is ending has none.
+        SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default()
+    }
+
+    /// Drops the module, but for the memory of its arenas.
+    pub fn recycle(mut self) {
+        if self.value_count() > MAX_KEPT_VALUES {
+            return;
+        }
+        let mut spare_lists = self.spare_lists;
+        spare_lists.truncate(MAX_KEPT_VALUES / LIST_CAPACITY);
+        for block in self.blocks.drain() {
+            for list in [block.phis, block.body] {
+                if list.capacity() == LIST_CAPACITY {
+                    spare_lists.push(emptied(list));
+                }
+            }
+        }
+        self.values.clear();
+        self.types.clear();
+        self.functions.clear();
+        self.interned.clear();
+        self.decorations.clear();
+        self.names.clear();
+        let spare = Self {
+            roots: emptied(self.roots),
+            live_functions: emptied(self.live_functions),
+            pool: emptied(self.pool),
+            numbers: emptied(self.numbers),
+            values: self.values,
+            types: self.types,
+            blocks: self.blocks,
+            functions: self.functions,
+            interned: self.interned,
+            decorations: self.decorations,
+            names: self.names,
+            spare_body: self.spare_body,
+            spare_lists,
+            ..Self::default()
+        };
+        SPARE.try_with(|slot| slot.set(Some(spare))).unwrap_or_default();
+    }
+
+    /// A list of instructions, for the phis or the body of a block.
+    #[inline]
+    pub fn new_list(&mut self, insts: &[Value]) -> Vec<Value> {
+        if insts.is_empty() || insts.len() > LIST_CAPACITY {
+            return insts.to_vec();
+        }
+        let mut list = self
+            .spare_lists
+            .pop()
+            .unwrap_or_else(|| Vec::with_capacity(LIST_CAPACITY));
+        list.extend_from_slice(insts);
+        list
+    }
+}
+
+fn emptied<T>(mut list: Vec<T>) -> Vec<T> {
+    list.clear();
+    list
+}
