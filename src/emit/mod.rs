@@ -141,11 +141,14 @@ impl<'a> Emitter<'a> {
     }
 
     /// The word for an operand, which need not have been resolved. Its declaration is written on the first use.
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, value: Value) -> u32 {
-        match self.words[value] {
-            0 => self.first_use(value),
-            word => word,
+        let word = self.words[value];
+        // The literal zero is too common to be taken for a first use, or even to be branched on.
+        if word | u32::from(value == Value::LITERAL_ZERO) == 0 {
+            self.first_use(value)
+        } else {
+            word
         }
     }
 

@@ -77,6 +77,9 @@ impl Value {
     /// Literals below this are made up front, so finding one needs no hashing.
     pub(super) const SMALL_LITERALS: u32 = 16;
 
+    /// The literal operand 0.
+    pub const LITERAL_ZERO: Self = Self::small_literal(0);
+
     pub(super) const fn small_literal(number: u32) -> Self {
         Self::at(number)
     }

@@ -23,8 +23,8 @@ pub struct Module {
 
     /// Source text and source-level debug information.
     pub debug: DebugInfo,
-    /// Whether a Private variable has ever been made, which spares most modules a search for them.
-    pub has_private_variables: bool,
+    /// Every variable that has been made in Private storage, dead ones included.
+    pub private_variables: Vec<Value>,
     pub(super) roots: Vec<Value>,
     pub(super) live_functions: Vec<Func>,
     pub(super) graph_edits: u64,
@@ -67,7 +67,7 @@ impl Module {
     pub fn new(preamble: Preamble, words: usize) -> Self {
         let mut module = Self::from_spare_parts();
         module.preamble = preamble;
-        module.needs_pruning = true;
+
         module.roots.reserve(16);
         module.pool.reserve(words);
         module.numbers.reserve(64);
@@ -89,6 +89,11 @@ impl Module {
     #[inline]
     pub fn graph_edits(&self) -> u64 {
         self.graph_edits
+    }
+
+    /// Says that some block may be out of reach.
+    pub fn request_pruning(&mut self) {
+        self.needs_pruning = true;
     }
 
     /// Whether an edge has been removed, or blocks may have been cut off in another way, since the last pruning.

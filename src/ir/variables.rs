@@ -8,9 +8,13 @@ impl Module {
     /// Makes a variable. A global one still has to be added to the roots and interfaces that need it.
     pub fn variable(&mut self, class: StorageClass, pointee: Type, initializer: Option<Value>) -> Value {
         let ty = self.pointer_type(class, pointee);
-        self.has_private_variables |= class == StorageClass::Private;
+
         let operands: Operands = [self.literal(class as u32)].into_iter().chain(initializer).collect();
-        self.add(Inst::new(Op::Variable, ty), &operands)
+        let variable = self.add(Inst::new(Op::Variable, ty), &operands);
+        if class == StorageClass::Private {
+            self.private_variables.push(variable);
+        }
+        variable
     }
 
     /// Makes a variable in Function storage and adds it to a function.

@@ -28,9 +28,9 @@ pub(super) struct Annotations<'a> {
 }
 
 impl<'a> Annotations<'a> {
-    pub fn new() -> Self {
+    pub fn new(capacity: usize) -> Self {
         Self {
-            all: Vec::with_capacity(64),
+            all: Vec::with_capacity(capacity),
             from_groups: 0,
             decorations: Vec::with_capacity(16),
         }
@@ -54,7 +54,7 @@ fn has_repeats(decorations: &[Decoration]) -> bool {
 }
 
 impl<'a> Lifter<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn annotation(&mut self, raw: &RawInst<'a>) -> Lifted {
         let of_member = matches!(
             raw.op,

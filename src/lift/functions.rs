@@ -109,6 +109,9 @@ impl<'a> Lifter<'a> {
         let block = self.bind_label(&label.raw, label.raw.words[0])?;
         if self.module[body.func].entry().is_none() {
             set_entry(&mut self.module, body.func, block);
+        } else if self.module[block].preds().is_empty() {
+            // If every other block is entered from an earlier one, all can be reached.
+            self.module.request_pruning();
         }
         let mut has_merge = false;
         loop {

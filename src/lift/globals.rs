@@ -263,7 +263,9 @@ impl Lifter<'_> {
                 .invalid("a variable in Function storage is outside any function"));
         }
         check_declaration(&self.module, value).map_err(|cause| parsed.raw.invalid(cause))?;
-        self.module.has_private_variables |= self.module.storage_class(value) == Some(StorageClass::Private);
+        if self.module.storage_class(value) == Some(StorageClass::Private) {
+            self.module.private_variables.push(value);
+        }
         self.declared(parsed, value)
     }
 

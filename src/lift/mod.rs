@@ -32,6 +32,8 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
         generator,
         bound,
     } = Header::read(words).map_err(|error| *error)?;
+    // About as many names, and as many decorations, as a module of this size can be expected to have.
+    let annotations = (words.len() / 16).min(1 << 12);
     let mut lifter = Lifter {
         words,
         grammar: Grammar::get(),
@@ -44,8 +46,8 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
             words.len(),
         ),
         ids: ids::Ids::new(bound),
-        annotations: annotations::Annotations::new(),
-        names: Vec::with_capacity(64),
+        annotations: annotations::Annotations::new(annotations),
+        names: Vec::with_capacity(annotations),
         debug: debug::DebugState::default(),
         offsets: IdMap::new(words.len() / 3 + 32),
         late_declarations: Vec::with_capacity(16),

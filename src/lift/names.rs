@@ -14,7 +14,7 @@ pub(super) struct PendingName {
 }
 
 impl Lifter<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn name(&mut self, raw: &RawInst) -> Lifted {
         let (target, member, mut text) = match (raw.op, raw.words) {
             (Op::Name, [target, text @ ..]) if !text.is_empty() => (*target, None, text),

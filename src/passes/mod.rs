@@ -54,7 +54,7 @@ impl Pass {
 }
 
 /// What a pass has achieved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Progress {
     /// It found nothing to do.
     Unchanged,

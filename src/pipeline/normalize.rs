@@ -84,10 +84,13 @@ impl Pipeline<'_> {
     /// One sweep of the passes that each other pass relies on to clear up after it. Says whether another would find more.
     pub(super) fn simplify(&mut self) -> Result<Progress, Error> {
         let mut progress = self.run(&simplify::PASS)?;
-        for pass in [&array_copies::PASS, &dead_stores::PASS, &regroup::PASS, &dce::PASS] {
-            if self.run(pass)? == Progress::Unfinished {
-                progress = Progress::Unfinished;
-            }
+        for pass in [&array_copies::PASS, &regroup::PASS, &dce::PASS] {
+            progress = progress.max(self.run(pass)?);
+        }
+        // A dead load would have kept a store alive, and a dead store its value.
+        let stores = self.run(&dead_stores::PASS)?;
+        if stores.is_change() {
+            progress = progress.max(stores).max(self.run(&dce::PASS)?);
         }
         if self.run(&tidy::PASS)? == Progress::Unfinished {
             self.run(&tidy::PASS)?;

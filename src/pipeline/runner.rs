@@ -65,6 +65,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Runs a pass, if the options call for it.
+    #[inline]
     pub fn run(&mut self, pass: &Pass) -> Result<Progress, Error> {
         let is_due = match pass.is_requested {
             Some(is_requested) => is_requested(self.unit.options),

@@ -49,7 +49,7 @@ impl Liveness {
         }
         marker.catch_up();
         // With variable pointers, a variable can be read through another that starts out pointing to it.
-        if !marker.written.iter().all(|&variable| marker.live.is_live(variable)) {
+        if !marker.written.iter().all(|&variable| marker.live.is_live(variable)) && module.has_pointer_to_pointer() {
             for first in module.all_values().filter_map(|value| module.initializer(value)) {
                 marker.mark(first, ALL);
             }

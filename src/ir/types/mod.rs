@@ -211,6 +211,16 @@ impl Module {
         }
     }
 
+    /// Whether any type is a pointer to a logical pointer.
+    pub fn has_pointer_to_pointer(&self) -> bool {
+        self.types.ids().any(|ty| match self.shape(ty) {
+            Shape::Pointer { pointee: Some(pointee), .. } => {
+                matches!(self.shape(pointee), Shape::Pointer { class, .. } if class != StorageClass::PhysicalStorageBuffer)
+            }
+            _ => false,
+        })
+    }
+
     /// The boolean type.
     pub fn bool_type(&mut self) -> Type {
         self.intern_type(Op::TypeBool, &[])

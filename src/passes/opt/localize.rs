@@ -21,14 +21,18 @@ pub(crate) const PASS: Pass = Pass::optimization(
 );
 
 fn run(unit: &mut Unit) -> Result<Progress, Error> {
-    if !unit.module.has_private_variables {
+    if unit.module.private_variables.is_empty() {
         return Ok(Progress::Unchanged);
     }
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
     let uses = uses_in_order(
         module,
         cfg,
-        module.all_values().filter(|&value| is_candidate(module, value)),
+        module
+            .private_variables
+            .iter()
+            .copied()
+            .filter(|&value| is_candidate(module, value)),
     );
     let pinned = find_pinned(module, cfg, &uses);
     let debug_variables = debug_variables(module);

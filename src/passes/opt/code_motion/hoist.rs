@@ -250,7 +250,7 @@ impl Hoister<'_> {
                 let Some(slice) = self.slice(module, root, lift.header) else {
                     continue;
                 };
-                let bits = self.added_bits(module, &budget, &slice, lift.landing);
+                let bits = self.added_bits(module, &budget, &slice, lift);
                 if bits > 0 && spent + bits > ceiling {
                     continue;
                 }
@@ -328,26 +328,26 @@ impl Hoister<'_> {
     }
 
     /// How many more bits are live through the construct once a slice is above it.
-    fn added_bits(&self, module: &Module, budget: &Budget, slice: &[Value], landing: Block) -> isize {
-        let mut operands: SmallVec<[Value; 64]> = slice.iter().flat_map(|&inst| module.operands(inst)).collect();
-        operands.retain(|&mut operand| self.homes.of(operand).is_some());
-        operands.sort_unstable();
-        let mut bits: usize = slice.iter().map(|&inst| budget.live_bits(module, inst)).sum();
-        let mut freed = 0;
-        for uses in operands.chunk_by(|a, b| a == b) {
-            let value = uses[0];
-            if uses.len() < self.later_uses[value] as usize {
-                continue;
-            }
-            // A value from further out is needed again on the next trip of the loop around this construct.
-            let loop_of = |block| self.cfg.innermost_loop(block);
-            if slice.contains(&value) {
-                bits -= budget.live_bits(module, value);
-            } else if self.homes.of(value).and_then(loop_of) == loop_of(landing) {
-                freed += budget.live_bits(module, value);
+    fn added_bits(&mut self, module: &Module, budget: &Budget, slice: &[Value], lift: &Lift) -> isize {
+        let loop_of = |block| self.cfg.innermost_loop(block);
+        let (mut taken, mut freed) = (0, 0);
+        for &inst in slice {
+            taken += budget.live_bits(module, inst);
+            for operand in module.operands(inst) {
+                self.later_uses[operand] -= 1;
+                // A value from further out is needed again on the next trip of the loop around this construct.
+                if self.later_uses[operand] == 0
+                    && let Some(home) = self.homes.of(operand)
+                    && (self.can_pass[operand] == Some(lift.header) || loop_of(home) == loop_of(lift.landing))
+                {
+                    freed += budget.live_bits(module, operand);
+                }
             }
         }
-        bits.cast_signed() - freed.cast_signed()
+        for operand in slice.iter().flat_map(|&inst| module.operands(inst)) {
+            self.later_uses[operand] += 1;
+        }
+        taken.cast_signed() - freed.cast_signed()
     }
 
     /// Adds a slice to the end of a block, and lists the blocks that it still has to be taken out of.

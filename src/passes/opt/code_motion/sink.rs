@@ -39,7 +39,7 @@ pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
             .is_none()
             .then(|| Skipping::new(module, cfg, CostModel::of(unit.options.target.gpu))),
         uses: UseSpan::of_phis(module, cfg),
-        feeds_derivative: IdSet::default(),
+        feeds_derivative: IdSet::new(module.value_count()),
         next_write: [None; Region::COUNT],
     };
     let mut arrivals = Lists::new(module.block_count());

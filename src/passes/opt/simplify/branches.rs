@@ -19,7 +19,7 @@ impl Conditions {
     pub fn new(module: &Module) -> Self {
         Self {
             known: IdMap::new(module.value_count()),
-            selecting: IdSet::default(),
+            selecting: IdSet::new(module.value_count()),
             deciding: None,
         }
     }
