@@ -39,6 +39,11 @@ impl Subtree {
         size: u32::MAX,
     };
 
+    /// How many blocks it holds.
+    pub fn block_count(self) -> usize {
+        self.size as usize
+    }
+
     /// Whether it holds the block at a [place in the preorder](Cfg::preorder_position).
     #[inline]
     pub fn contains(self, position: u32) -> bool {

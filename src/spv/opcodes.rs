@@ -200,6 +200,7 @@ opcodes! {
         RayQueryIsSphereHitNV RayQueryIsLSSHitNV;
 
     core Opaque: FunctionCall ExtInst ExtInstWithForwardRefsKHR CopyMemory DemoteToHelperInvocation
-        HitObjectRecordFromQueryEXT UntypedAccessChainKHR UntypedInBoundsAccessChainKHR;
+        HitObjectRecordFromQueryEXT UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
+        UntypedArrayLengthKHR BufferPointerEXT;
     glsl Opaque: Modf Frexp IMix;
 }

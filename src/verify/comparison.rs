@@ -13,7 +13,10 @@ use crate::ir::{Block, EntryPoint};
 use crate::spv::decode_text;
 
 /// How many rounds of seeded, steered and long runs an entry point gets while too little has run for a verdict.
-const ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 12;
+
+/// How many of them in a row may reach no new block.
+const MAX_BARREN_ROUNDS: usize = 3;
 
 /// How many times the step limit may have been spent when another entry point is begun.
 const MODULE_BUDGET: u64 = 64;
@@ -176,13 +179,16 @@ impl<'a> Comparison<'a> {
             .end
             .saturating_sub(seeds.start)
             .saturating_mul(self.settings.steered_runs);
+        let programs = self.programs;
         self.steering.start_entry();
-        for round in 0..ROUNDS {
+        let mut last_fruitful_round = 0;
+        for round in 0..MAX_ROUNDS {
+            let reached = self.steering.reached_count();
             let mut steered = 0..steered_runs;
             let step_limit = full / BRIEF_RUNS;
             self.spend(tally, step_limit, |_| seeds.next().map(Inputs::seeded))?;
             self.spend(tally, step_limit, |steering| {
-                steered.next().and_then(|_| steering.next_inputs())
+                steered.next().and_then(|_| steering.next_inputs(programs))
             })?;
             if !self.is_settled(tally) && (round > 0 || tally.values == 0) {
                 // Narrow runs have been postponed last, and are the likeliest to end.
@@ -190,13 +196,16 @@ impl<'a> Comparison<'a> {
                 self.spend(tally, full, |_| postponed.pop())?;
                 tally.postponed = postponed;
                 self.spend(tally, full, |steering| {
-                    steered.next().and_then(|_| steering.next_inputs())
+                    steered.next().and_then(|_| steering.next_inputs(programs))
                 })?;
             }
-            if self.is_settled(tally) {
+            if self.steering.reached_count() > reached {
+                last_fruitful_round = round;
+            }
+            if self.is_settled(tally) || round - last_fruitful_round == MAX_BARREN_ROUNDS {
                 break;
             }
-            self.steering.start_over();
+            self.steering.persist();
         }
         Ok(())
     }

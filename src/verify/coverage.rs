@@ -81,7 +81,9 @@ impl<'a> Variation<'a> {
         };
         for value in program.values() {
             let varies = match module.op(value) {
-                Op::Variable => !matches!(module.storage_class(value), Some(Function | Private)),
+                Op::Variable | Op::UntypedVariableKHR => {
+                    !matches!(module.storage_class(value), Some(Function | Private))
+                }
                 Op::SpecConstant => is_varied(value),
                 op => op.is_spec_constant() && this.has_varying_operand(value),
             };

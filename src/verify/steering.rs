@@ -1,11 +1,14 @@
 //! Chooses inputs that lead to the blocks that seeded inputs have not reached.
 //!
 //! Each run suggests changes to its own inputs, one set for each target that a branch passed over. Following the latest
-//! suggestions first lets the changes pile up, which is what gets through nested conditions.
+//! suggestions first lets the changes pile up, which is what gets through nested conditions. If too little has
+//! run after that, steering goes back to the branches that have the most blocks behind them.
+
+use std::collections::BTreeMap;
 
 use super::machine::Observations;
 use super::program::Program;
-use super::world::{Inputs, Overrides};
+use super::world::{Inputs, Overrides, scramble};
 use crate::ir::Block;
 use crate::util::{IdMap, IdSet};
 
@@ -26,12 +29,14 @@ pub struct Hint {
 pub struct Frontier {
     pub reached: IdSet<Block>,
     attempts: IdMap<Block, u8>,
+    /// The blocks on the way to the one that is being aimed at, which are wanted although they have run.
+    route: IdSet<Block>,
 }
 
 impl Frontier {
     /// Whether hints for a block are still of use.
     pub fn wants(&self, block: Block) -> bool {
-        !self.reached.contains(block) && self.attempts.get(block) < MAX_ATTEMPTS
+        (!self.reached.contains(block) || self.route.contains(block)) && self.attempts.get(block) < MAX_ATTEMPTS
     }
 }
 
@@ -45,12 +50,24 @@ struct Lead {
     earlier_repairs: u8,
 }
 
+/// The shortest run that has come to a branch to a block, and has found inputs that bear on it.
+struct Foothold {
+    inputs: Inputs,
+    steps: u64,
+    /// How many blocks lie behind that branch.
+    prize: usize,
+    returns: usize,
+}
+
 #[derive(Default)]
 pub struct Steering {
     pub frontiers: [Frontier; 2],
+    reached_count: usize,
     leads: Vec<Lead>,
-    /// The inputs that have reached new blocks.
-    fruitful: Vec<Inputs>,
+    /// By the module and the block that they lead up to.
+    footholds: BTreeMap<(usize, Block), Foothold>,
+    /// Whether to go back to those once all suggestions have been followed.
+    is_persistent: bool,
     /// How many repairs in a row have led to the inputs that were given out last.
     repairs: u8,
     rounds: u64,
@@ -60,23 +77,41 @@ impl Steering {
     /// Drops what has been suggested, which holds for one entry point.
     pub fn start_entry(&mut self) {
         self.leads.clear();
-        self.fruitful.clear();
+        self.footholds.clear();
+        self.is_persistent = false;
         self.repairs = 0;
+    }
+
+    /// How many blocks have run, in both modules together.
+    pub fn reached_count(&self) -> usize {
+        self.reached_count
     }
 
     /// Takes the blocks and the suggestions of a run that could be compared.
     pub fn add_run(&mut self, inputs: Inputs, programs: [&Program; 2], traces: [Observations; 2]) {
-        let (mut hints, mut is_fruitful) = (Vec::new(), false);
+        let mut hints = Vec::new();
         let repairs = traces[0].repairs.clone();
-        for (side, trace) in traces.into_iter().enumerate() {
+        for (side, mut trace) in traces.into_iter().enumerate() {
+            trace.hints.retain(|hint| !trace.blocks.contains(hint.target));
             for &block in &programs[side].blocks {
-                is_fruitful |= trace.blocks.contains(block) && self.frontiers[side].reached.insert(block);
+                let is_new = trace.blocks.contains(block) && self.frontiers[side].reached.insert(block);
+                self.reached_count += usize::from(is_new);
+            }
+            for hint in &trace.hints {
+                let known = self.footholds.get(&(side, hint.target));
+                if known.is_none_or(|known| trace.steps <= known.steps) {
+                    let foothold = Foothold {
+                        inputs: inputs.clone(),
+                        steps: trace.steps,
+                        prize: programs[side].cfg.subtree(hint.target).block_count(),
+                        returns: known.map_or(0, |known| known.returns),
+                    };
+                    self.footholds.insert((side, hint.target), foothold);
+                }
             }
             hints.extend(trace.hints.into_iter().map(|hint| (side, hint)));
         }
-        if is_fruitful {
-            self.fruitful.push(inputs.clone());
-        }
+
         let retry = self.repaired(&inputs, repairs, inputs.is_narrow);
         self.leads.push(Lead {
             inputs,
@@ -106,26 +141,55 @@ impl Steering {
         (self.repairs < MAX_REPAIRS && repaired != *inputs).then_some(repaired)
     }
 
-    /// Goes back to the inputs that have got furthest, to make other guesses for the blocks that were given up.
-    pub fn start_over(&mut self) {
+    /// From now on, makes other guesses for the blocks that were given up.
+    pub fn persist(&mut self) {
+        self.is_persistent = true;
+    }
+
+    /// Inputs that lead up to a block which has not run. Each gets its turn in proportion to what lies behind it.
+    fn return_to_foothold(&mut self, programs: [&Program; 2]) -> Option<Inputs> {
+        if !self.is_persistent {
+            return None;
+        }
+        self.footholds
+            .retain(|&(side, target), _| !self.frontiers[side].reached.contains(target));
+        let (&(side, target), foothold) = self
+            .footholds
+            .iter_mut()
+            .min_by_key(|(_, it)| ((it.returns + 1) << 16) / it.prize)?;
+        foothold.returns += 1;
         for frontier in &mut self.frontiers {
-            frontier.attempts = IdMap::default();
+            frontier.route = IdSet::default();
         }
-        for inputs in &self.fruitful {
-            self.leads.push(Lead {
-                inputs: inputs.clone(),
-                hints: Vec::new(),
-                retry: Some(inputs.clone()),
-                earlier_repairs: 0,
-            });
+        let frontier = &mut self.frontiers[side];
+        for block in std::iter::successors(Some(target), |&block| programs[side].cfg.idom(block)) {
+            frontier.route.insert(block);
+            frontier.attempts.set(block, 0);
         }
+        self.repairs = 0;
+        let mut inputs = Inputs {
+            round: self.rounds,
+            is_narrow: foothold.inputs.is_narrow || foothold.returns != 2,
+            ..foothold.inputs.clone()
+        };
+        // Some conditions hold only by luck, as that a ray hits a triangle. So later returns leave more to chance.
+        if foothold.returns > 2 {
+            let kept_quarters = self.rounds % 4;
+            inputs.seed = inputs.seed.wrapping_add(foothold.returns as u64 % 2 * self.rounds);
+            inputs
+                .overrides
+                .retain(|&key, _| scramble(key, self.rounds) % 4 < kept_quarters);
+        }
+        Some(inputs)
     }
 
     /// The inputs to try next, if any suggestion is left.
-    pub fn next_inputs(&mut self) -> Option<Inputs> {
+    pub fn next_inputs(&mut self, programs: [&Program; 2]) -> Option<Inputs> {
         self.rounds += 1;
         loop {
-            let lead = self.leads.last_mut()?;
+            let Some(lead) = self.leads.last_mut() else {
+                return self.return_to_foothold(programs);
+            };
             if let Some(retry) = lead.retry.take() {
                 self.repairs = lead.earlier_repairs + 1;
                 return Some(Inputs {

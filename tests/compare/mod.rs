@@ -7,6 +7,7 @@ mod declarations;
 mod evaluator;
 mod faults;
 mod hazards;
+mod heaps;
 mod lockstep;
 mod memory;
 mod mutants;

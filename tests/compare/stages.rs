@@ -77,6 +77,15 @@ fn tasks_pass_a_payload_to_meshes() {
 }
 
 #[test]
+fn writing_back_a_payload_that_is_partly_unwritten_is_no_race() {
+    let source = "#extension GL_EXT_mesh_shader : enable
+        layout(local_size_x = 2) in;
+        taskPayloadSharedEXT uint ids[3];
+        void main() { ids[gl_LocalInvocationIndex] = $; barrier(); ids = ids; EmitMeshTasksEXT(1, 1, 1); }";
+    assert!(changed_output("task", source, "1", "2").starts_with("TaskPayloadWorkgroupEXT"));
+}
+
+#[test]
 fn a_traced_ray_replaces_its_payload() {
     let source = "#extension GL_EXT_ray_tracing : enable
         layout(binding = 0) uniform accelerationStructureEXT scene;

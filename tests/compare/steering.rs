@@ -78,3 +78,17 @@ fn samples_leave_the_unit_range() {
         template.difference(&clipped.replace('@', "uv"), &clipped.replace('@', "uv.yx"));
     }
 }
+
+#[test]
+fn steering_comes_back_to_a_ray_that_has_to_hit_a_triangle() {
+    let template = Template::compute(1, "layout(binding = 3) uniform Scene { vec3 eye, ray, corners[3]; };");
+    let code = format!(
+        "vec3 side = corners[1] - corners[0], other = corners[2] - corners[0], from = eye - corners[0];
+        vec3 p = cross(ray, other), q = cross(from, side);
+        float scale = 1 / dot(side, p), a = dot(from, p) * scale, b = dot(ray, q) * scale;
+        u = n;
+        if (a > 0.2) if (b > 0.2) if (a + b < 1) if (dot(other, q) * scale > 0) {{ {} }}",
+        "if (x > u) u += m;".repeat(5)
+    );
+    template.assert_same(&code, &code);
+}

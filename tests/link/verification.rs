@@ -52,6 +52,15 @@ fn faults_across_the_rasterizer() {
 }
 
 #[test]
+fn a_varying_that_is_mostly_undefined_does_not_starve_the_next_stage() {
+    let vertex = "layout(location = 0) in vec4 p; layout(location = 0) out float a;
+        void main() { gl_Position = p; if (p.x > 1000) a = p.y; }";
+    let fragment = "layout(location = 0) in float a; layout(location = 0) out vec4 c;
+        void main() { if (a > 0) c = vec4(1); else c = vec4(a); }";
+    assert_sees(&[("vert", vertex), ("frag", fragment)], &[("a = p.y", "a = -p.y")]);
+}
+
+#[test]
 fn faults_in_tessellation_and_geometry() {
     let vertex =
         "layout(location = 0) in vec4 p; layout(location = 0) out vec2 a; void main() { gl_Position = p; a = p.zw; }";

@@ -81,7 +81,7 @@ impl<'a> Collector<'a> {
         let mut wholes = FxHashMap::default();
         for inst in program.blocks.iter().flat_map(|&block| module.code(block)) {
             for operand in module.operands(inst).filter(|_| !module.op(inst).is_marker()) {
-                let is_variable = module.op(operand) == Op::Variable;
+                let is_variable = module.op(operand).is_variable();
                 let Some(variable) = is_variable.then_some(operand).or_else(|| wholes.get(&operand).copied()) else {
                     continue;
                 };
@@ -136,6 +136,10 @@ impl<'a> Collector<'a> {
                 ExternalName::Descriptor(place),
                 kind + &self.decorations(root, None, &[Decoration::InputAttachmentIndex]),
             )
+        } else if let (Some(class), place @ Place::Descriptor { .. }) =
+            (module.storage_class(root), Place::of(module, root))
+        {
+            (ExternalName::Descriptor(place), format!("untyped {class:?} memory"))
         } else {
             return;
         };

@@ -1,6 +1,6 @@
 //! Where the parts of a value are in memory.
 
-use spirv::{Capability, Decoration, StorageClass};
+use spirv::{Capability, StorageClass};
 
 use super::Layout;
 use super::types::{MatrixLayout, Member};
@@ -8,6 +8,14 @@ use crate::ir::{Scalar, Shape, Type, Value};
 
 /// The distance between the descriptors of an array, which is more than a 32-bit index reaches into a buffer.
 pub const DESCRIPTOR_STRIDE: u64 = 1 << 36;
+
+/// What a descriptor of any kind is said to take in a heap.
+pub(super) const DESCRIPTOR_BYTES: u64 = 32;
+
+/// The distance between two addresses that are so many bytes apart in a heap.
+pub(super) fn heap_distance(bytes: u64) -> u64 {
+    bytes.wrapping_mul(DESCRIPTOR_STRIDE / DESCRIPTOR_BYTES)
+}
 
 /// Tells apart the descriptors that addresses belong to. An index that has wrapped below zero stays with its own.
 pub fn descriptor_number(address: u64) -> u64 {
@@ -61,7 +69,7 @@ impl Stored {
     /// The offset of a member of a struct, and what is there.
     pub fn member(self, member: &Member) -> (u64, Self) {
         let offset = match (self.addressing, member.offset, member.first_descriptor) {
-            (Addressing::Explicit, Some(offset), _) => offset.into(),
+            (Addressing::Explicit, Some(offset), _) => offset,
             (Addressing::Explicit, None, Some(before)) => before.wrapping_mul(DESCRIPTOR_STRIDE),
             _ => member.cell.wrapping_mul(self.unit()),
         };
@@ -79,6 +87,11 @@ impl Stored {
 impl Layout<'_> {
     /// What a pointer points to; `None` for one that is untyped.
     pub fn pointee(&self, pointer: Value) -> Option<Stored> {
+        self.pointee_as(pointer, self.module.pointee(pointer)?)
+    }
+
+    /// What a pointer points to, if it is untyped and used with this type. A typed one keeps its own.
+    pub fn pointee_as(&self, pointer: Value, ty: Type) -> Option<Stored> {
         let has_layout = || {
             self.module
                 .preamble
@@ -93,7 +106,7 @@ impl Layout<'_> {
             _ => Addressing::Explicit,
         };
         Some(Stored {
-            ty: self.module.pointee(pointer)?,
+            ty: self.module.pointee(pointer).unwrap_or(ty),
             addressing,
             matrix: self.matrix(pointer),
         })
@@ -116,8 +129,8 @@ impl Layout<'_> {
             Shape::Vector { .. } if is_row_major => stride.into(),
             Shape::Matrix { .. } if !is_row_major => Some(stride.into()).filter(|&stride| stride > 0).unwrap_or(packed),
             Shape::Vector { .. } | Shape::Matrix { .. } | Shape::Bulk { .. } => scalar_bytes(),
-            _ => match module.decoration_number(module.declaration(whole.ty), Decoration::ArrayStride) {
-                Some(stride) => stride.into(),
+            _ => match self.array_stride(whole.ty) {
+                Some(stride) => stride,
                 None if self.descriptor_count(element.ty) > 0 => {
                     self.descriptor_count(element.ty).wrapping_mul(DESCRIPTOR_STRIDE)
                 }

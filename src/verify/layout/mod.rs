@@ -1,9 +1,11 @@
 //! A module with its specialization constants fixed: the size of each type and the register of each value.
 
 mod addressing;
+mod chains;
 mod types;
 
 pub use addressing::{Addressing, DESCRIPTOR_STRIDE, PACKED_SCALAR_BYTES, Stored, descriptor_number};
+pub use chains::Chain;
 pub use types::RAY_QUERY_CELLS;
 
 use spirv::{ExecutionModel, StorageClass};
@@ -14,6 +16,7 @@ use super::values::{self, Execution, Floats, Mask, Reg, Registers};
 use super::world::World;
 use crate::ir::{Module, Op, Shape, Type, Value};
 use crate::util::IdMap;
+use addressing::DESCRIPTOR_BYTES;
 use types::{MatrixLayout, TypeLayout};
 
 /// The most scalars that all running invocations may hold together, at 16 bytes each.
@@ -97,22 +100,31 @@ impl<'a> Layout<'a> {
             Op::Constant => module.scalar_bits(value),
             Op::SpecConstant => world.spec_constant(module, value, self.reg(value).format),
             Op::ConstantNull => 0,
-            Op::Variable => match module.pointee(value).filter(|_| self.is_in_registers(value)) {
-                Some(pointee) => {
-                    let storage = self.allocate(pointee, template)?;
-                    template.copy(Mask(1), self.initializer(value), storage);
-                    storage.start.into()
+            Op::ConstantSizeOfEXT => DESCRIPTOR_BYTES,
+            // Registers have no bytes that could be read as another type, and shared memory would need all its blocks laid over one another.
+            Op::UntypedVariableKHR
+                if self.is_in_registers(value) || module.storage_class(value) == Some(StorageClass::Workgroup) =>
+            {
+                return Err(Stop::Unsupported("an untyped variable that is no resource".into()));
+            }
+            Op::Variable | Op::UntypedVariableKHR => {
+                match module.pointee(value).filter(|_| self.is_in_registers(value)) {
+                    Some(pointee) => {
+                        let storage = self.allocate(pointee, template)?;
+                        template.copy(Mask(1), self.initializer(value), storage);
+                        storage.start.into()
+                    }
+                    None => {
+                        let skipped = program.first_elements.get(&value).copied().unwrap_or(0);
+                        let address = world.address_of(module, value, self.stage);
+                        address.wrapping_add(skipped.wrapping_mul(DESCRIPTOR_STRIDE))
+                    }
                 }
-                None => {
-                    let skipped = program.first_elements.get(&value).copied().unwrap_or(0);
-                    let address = world.address_of(module, value, self.stage);
-                    address.wrapping_add(skipped.wrapping_mul(DESCRIPTOR_STRIDE))
-                }
-            },
+            }
             op if op.is_constant() || op.is_spec_constant() || op == Op::ConstantCompositeReplicateEXT => {
                 return values::evaluate(self, Floats::default(), &Execution::new(self, value, Mask(1)), template);
             }
-            op @ (Op::UntypedVariableKHR | Op::ConstantSizeOfEXT) => return Err(Stop::Unsupported(op.to_string())),
+
             _ => return Ok(()),
         };
         template.lane(0).fill(self.reg(value), |_, _| Some(cell));
@@ -121,13 +133,12 @@ impl<'a> Layout<'a> {
 
     fn trace_matrix(&mut self, inst: Value) {
         let module = self.module;
-        let first_index = match module.op(inst) {
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => 1,
-            Op::PtrAccessChain => 2,
-            _ => return,
+        let (base, mut ty, first_index) = match Chain::of(module, inst) {
+            Some(chain) => (chain.base, Some(chain.ty), chain.first_index()),
+            None if module.op(inst) == Op::CopyObject => (0, None, 1),
+            None => return,
         };
-        let base = module.operand(inst, 0);
-        let (mut ty, mut matrix) = (module.pointee(base), self.matrix(base));
+        let mut matrix = self.matrix(module.operand(inst, base));
         for index in module.operands_from(inst, first_index) {
             let index = module.constant_int(index).unwrap_or_default() as u32;
             matrix = ty

@@ -2,8 +2,9 @@
 
 use spirv::{Decoration, Scope};
 
+use super::addressing::heap_distance;
 use super::{Layout, MAX_CELLS};
-use crate::ir::{Kind, Op, Scalar, Shape, Traits, Type, Value};
+use crate::ir::{self, Kind, Op, Scalar, Shape, Traits, Type, Value};
 use crate::verify::Stop;
 use crate::verify::values::{Reg, Registers};
 
@@ -18,6 +19,8 @@ pub(super) struct TypeLayout {
     count: u64,
     /// The number of descriptors, if a bound variable holds it.
     descriptors: u64,
+    /// The distance between elements, if a decoration gives it.
+    stride: Option<u64>,
     members: Vec<Member>,
 }
 
@@ -29,8 +32,8 @@ pub struct Member {
     pub cell: u64,
     /// How many descriptors come before it, if it holds any.
     pub first_descriptor: Option<u64>,
-    /// Its `Offset`.
-    pub offset: Option<u32>,
+    /// Its distance from the start, if a decoration gives that.
+    pub offset: Option<u64>,
     pub matrix: MatrixLayout,
 }
 
@@ -54,7 +57,7 @@ impl Layout<'_> {
                 repeated(element, length.ok_or(Stop::Undefined("has an array of no elements"))?)
             }
             Shape::RuntimeArray { element } => repeated(element, u64::MAX),
-            Shape::Struct => return Ok(self.describe_struct(self.module.declaration(ty))),
+            Shape::Struct => return Ok(self.describe_struct(self.module.declaration(ty), template)),
             Shape::SampledImage => (2, 0),
             Shape::RayQuery => (RAY_QUERY_CELLS, 0),
             Shape::Bulk { element } => repeated(element, self.bulk_count(ty, template)?),
@@ -65,12 +68,27 @@ impl Layout<'_> {
             Shape::Array { element, .. } => self.descriptor_count(element).wrapping_mul(count),
             _ => 0,
         };
+        let mut stride = None;
+        for decoration in self.module.decorations(self.module.declaration(ty)) {
+            match (Decoration::from_u32(decoration.kind), &decoration.params[..]) {
+                (Some(Decoration::ArrayStride), &[bytes]) => stride = Some(bytes.into()),
+                (Some(Decoration::ArrayStrideIdEXT), _) => stride = self.distance_in_heap(decoration, template),
+                _ => {}
+            }
+        }
         Ok(TypeLayout {
             size,
             descriptors,
             count,
+            stride,
             members: Vec::new(),
         })
+    }
+
+    /// What an `ArrayStrideIdEXT` or an `OffsetIdEXT` comes to.
+    fn distance_in_heap(&self, decoration: &ir::Decoration, template: &Registers) -> Option<u64> {
+        let bytes = self.module.resolve(decoration.ids().next()?);
+        template.get(0, self.reg(bytes), 0).map(heap_distance)
     }
 
     /// How many components each invocation holds of a long vector or a cooperative matrix.
@@ -97,7 +115,7 @@ impl Layout<'_> {
         (scope? == Scope::Subgroup as u64).then_some([rows?, columns?].map(|extent| extent.min(MAX_CELLS)))
     }
 
-    fn describe_struct(&self, declaration: Value) -> TypeLayout {
+    fn describe_struct(&self, declaration: Value, template: &Registers) -> TypeLayout {
         let mut layout = TypeLayout::default();
         for ty in self.module.operands(declaration).map(|member| self.module.ty(member)) {
             layout.members.push(Member {
@@ -122,7 +140,8 @@ impl Layout<'_> {
                 continue;
             };
             match (Decoration::from_u32(decoration.kind), &decoration.params[..]) {
-                (Some(Decoration::Offset), &[offset]) => member.offset = Some(offset),
+                (Some(Decoration::Offset), &[offset]) => member.offset = Some(offset.into()),
+                (Some(Decoration::OffsetIdEXT), _) => member.offset = self.distance_in_heap(decoration, template),
                 (Some(Decoration::MatrixStride), &[stride]) => member.matrix.stride = stride,
                 (Some(Decoration::RowMajor), _) => member.matrix.is_row_major = true,
                 _ => {}
@@ -140,6 +159,11 @@ impl Layout<'_> {
     /// The number of elements, columns or components of a type.
     pub fn count(&self, ty: Type) -> u64 {
         self.types[ty].count
+    }
+
+    /// The distance between the elements of an array, if a decoration gives it.
+    pub(super) fn array_stride(&self, ty: Type) -> Option<u64> {
+        self.types[ty].stride
     }
 
     /// The number of descriptors in a type.

@@ -60,6 +60,9 @@ impl Machine<'_, '_> {
                 }
                 (Op::Store, _) => {
                     cells.extend(second.indices().map(|index| registers.get(lane, second, index)));
+                    if address.is_none() {
+                        self.suggest_defined(lane, step.operands[0]);
+                    }
                     self.store(lane, &target, address, &cells)?;
                 }
                 (_, Some(source)) => {
@@ -112,7 +115,11 @@ impl Machine<'_, '_> {
 
     /// What a pointer that an instruction uses points to.
     pub(super) fn target(&mut self, step: &Execution, pointer: Option<Value>) -> Result<Target, Stop> {
-        let stored = pointer.and_then(|pointer| self.layout.pointee(pointer));
+        let stored = pointer.and_then(|pointer| match step.op {
+            Op::Load => self.layout.pointee_as(pointer, self.module.ty(step.inst)),
+            Op::Store => self.layout.pointee_as(pointer, self.module.ty(step.operands[1])),
+            _ => self.layout.pointee(pointer),
+        });
         let (pointer, stored) = pointer.zip(stored).ok_or_else(|| step.unsupported())?;
         let len = self.layout.size(stored.ty);
         if len > MAX_CELLS {
@@ -122,7 +129,12 @@ impl Machine<'_, '_> {
         self.charge(u64::from(step.mask.0.count_ones()) * if is_private { len / 16 } else { len })?;
         Ok(match self.module.storage_class(pointer) {
             _ if is_private => Target::Registers { len },
-            Some(StorageClass::UniformConstant) => Target::Handles(self.layout.leaves(stored)),
+            // A heap may hold numbers too.
+            Some(StorageClass::UniformConstant)
+                if self.module.pointee(pointer).is_some() || !self.module.is_plain_data(stored.ty) =>
+            {
+                Target::Handles(self.layout.leaves(stored))
+            }
             _ => self.shared_target(step, pointer, self.layout.leaves(stored)),
         })
     }

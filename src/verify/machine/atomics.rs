@@ -29,6 +29,7 @@ impl Machine<'_, '_> {
             self.group.atomic_counts[lane] += 1;
             let operand = |index| self.group.registers.get(lane, step.arg(index), 0);
             let (Some(address), operands) = (operand(0), [3, 4, 5].map(operand)) else {
+                self.suggest_defined(lane, step.operands[0]);
                 return self.lose(Mask(1 << lane), "stores out of bounds");
             };
             self.note_claim(provenance, address, step.op != Op::AtomicLoad);

@@ -19,15 +19,20 @@ impl Machine<'_, '_> {
                 }
                 return self.access(step);
             }
-            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain => return self.access_chain(step),
+            Op::AccessChain
+            | Op::InBoundsAccessChain
+            | Op::PtrAccessChain
+            | Op::UntypedAccessChainKHR
+            | Op::UntypedInBoundsAccessChainKHR
+            | Op::UntypedPtrAccessChainKHR => return self.access_chain(step),
+            // The contents of a buffer are at the address of its descriptor.
+            Op::BufferPointerEXT => self.group.registers.copy(step.mask, step.arg(0), step.result),
             Op::CooperativeMatrixLoadKHR
             | Op::CooperativeMatrixStoreKHR
             | Op::CooperativeMatrixMulAddKHR
             | Op::CooperativeMatrixLengthKHR => return self.cooperative(step),
-            Op::ArrayLength => {
-                self.check_resource(step, 0);
-                self.array_length(step);
-            }
+            Op::ArrayLength => self.array_length(step, 0),
+            Op::UntypedArrayLengthKHR => self.array_length(step, 1),
             Op::ImageTexelPointer => self.texel_pointer(step),
             Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples => {
                 self.check_resource(step, 0);

@@ -107,7 +107,7 @@ impl Machine<'_, '_> {
     fn pursue_load(&self, walk: &mut BackwardSearch, step: &Execution, index: usize, bits: u64) -> Option<bool> {
         let pointer = *step.operands.first()?;
         let (stored, address) = (
-            self.layout.pointee(pointer)?,
+            self.layout.pointee_as(pointer, self.module.ty(step.inst))?,
             self.group.registers.get(walk.lane, step.arg(0), 0)?,
         );
         let (key, bits) = if self.module.storage_class(pointer) == Some(StorageClass::Input) {

@@ -158,7 +158,8 @@ impl Memory {
         let mut races_with_read = false;
         self.visit(address, format, |at, byte| {
             // DXC has every invocation write a task payload back as it was, which disturbs no reader.
-            if by.class.is_none() && !by.is_atomic && byte.content == content(at) && !by.races_with(byte.written) {
+            let is_as_it_was = byte.content == content(at) || (byte.content == Content::Initial && cell.is_none());
+            if by.class.is_none() && !by.is_atomic && is_as_it_was && !by.races_with(byte.written) {
                 byte.read = by.stamp(byte.read);
                 return;
             }

@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 use spirv::Decoration;
 
 use super::Machine;
-use crate::ir::{Op, Shape, Value};
+use crate::ir::{Shape, Value};
 use crate::verify::Stop;
-use crate::verify::layout::{Addressing, Stored};
+use crate::verify::layout::{Addressing, Chain, Stored};
 use crate::verify::values::{Execution, Reg};
 use crate::verify::world::scramble;
 
@@ -24,12 +24,14 @@ struct Term {
 
 impl Machine<'_, '_> {
     pub(super) fn access_chain(&mut self, step: &Execution) -> Result<(), Stop> {
-        let (module, layout, base) = (self.module, self.layout, step.operands[0]);
-        let mut stored = layout.pointee(base).ok_or_else(|| step.unsupported())?;
+        let (module, layout) = (self.module, self.layout);
+        let chain = Chain::of(module, step.inst).ok_or_else(|| step.unsupported())?;
+        let base = step.operands[chain.base];
+        let mut stored = layout.pointee_as(base, chain.ty).ok_or_else(|| step.unsupported())?;
         let mut offset = 0u64;
         let mut terms = SmallVec::<[Term; 4]>::new();
-        let mut indices = step.operands.iter().zip(&step.args).skip(1);
-        if step.op == Op::PtrAccessChain
+        let mut indices = step.operands.iter().zip(&step.args).skip(chain.base + 1);
+        if chain.has_element
             && let Some((&index, &reg)) = indices.next()
         {
             terms.push(Term {
@@ -60,7 +62,7 @@ impl Machine<'_, '_> {
         }
         let mut is_outside = false;
         step.fill(&mut self.group.registers, |lane, _| {
-            let mut address = lane.get(step.arg(0), 0)?.wrapping_add(offset);
+            let mut address = lane.get(step.arg(chain.base), 0)?.wrapping_add(offset);
             for term in &terms {
                 if term.bound < u64::MAX && lane.get(term.reg, 0)? >= term.bound {
                     is_outside = true;
@@ -99,10 +101,12 @@ impl Machine<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn array_length(&mut self, step: &Execution) {
+    /// `pointer` is the position of the operand that leads to the block.
+    pub(super) fn array_length(&mut self, step: &Execution, pointer: usize) {
+        self.check_resource(step, pointer);
         let numbers = self.world.numbers;
         step.fill(&mut self.group.registers, |lane, _| {
-            Some(1 + numbers.random(scramble(8, lane.get(step.arg(0), 0)?)) % MAX_RUNTIME_LENGTH)
+            Some(1 + numbers.random(scramble(8, lane.get(step.arg(pointer), 0)?)) % MAX_RUNTIME_LENGTH)
         });
     }
 

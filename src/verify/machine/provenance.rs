@@ -5,6 +5,7 @@ use spirv::{Decoration, ImageOperands, MemoryAccess};
 use super::Machine;
 use crate::ir::{Effect, Op, Shape, Traits, Value};
 use crate::util::IdMap;
+use crate::verify::layout::Chain;
 use crate::verify::values::{Execution, Reg};
 
 /// How many instructions a pointer is followed back through. Phis of pointers can form cycles.
@@ -50,17 +51,17 @@ impl Machine<'_, '_> {
         for _ in 0..MAX_HOPS {
             self.add_qualifiers(value, None, &mut found);
             value = match module.op(value) {
-                Op::Variable => {
+                Op::Variable | Op::UntypedVariableKHR => {
                     found.variable = Some(value);
                     break;
                 }
-                Op::AccessChain | Op::InBoundsAccessChain => {
-                    self.add_member_qualifiers(value, &mut found);
-                    module.operand(value, 0)
+                _ if let Some(chain) = Chain::of(module, value) => {
+                    self.add_member_qualifiers(value, &chain, &mut found);
+                    module.operand(value, chain.base)
                 }
                 // A pointer that was in memory is not the pointer to that memory, but an image is its variable.
                 Op::Load if module.storage_class(value).is_some() => break,
-                Op::Load | Op::CopyObject | Op::PtrAccessChain | Op::ImageTexelPointer => module.operand(value, 0),
+                Op::Load | Op::CopyObject | Op::BufferPointerEXT | Op::ImageTexelPointer => module.operand(value, 0),
                 _ => match self.sources.values.get(value) {
                     Some(source) => source,
                     None => break,
@@ -70,10 +71,10 @@ impl Machine<'_, '_> {
         found
     }
 
-    fn add_member_qualifiers(&self, chain: Value, found: &mut Provenance) {
+    fn add_member_qualifiers(&self, inst: Value, chain: &Chain, found: &mut Provenance) {
         let module = self.module;
-        let mut reached = module.pointee(module.operand(chain, 0));
-        for index in module.operands_from(chain, 1) {
+        let mut reached = Some(chain.ty);
+        for index in module.operands_from(inst, chain.first_index()) {
             let Some(ty) = reached.filter(|&ty| module.traits_inside(ty).contains(Traits::UNSTABLE)) else {
                 return;
             };

@@ -20,9 +20,9 @@ impl Machine<'_, '_> {
         }
     }
 
-    /// Looks for inputs with which a condition would have been defined.
-    pub(super) fn suggest_defined(&mut self, lane: usize, condition: Value) {
-        let (mut value, mut index) = (condition, 0);
+    /// Looks for inputs with which a condition or an address would have been defined.
+    pub(super) fn suggest_defined(&mut self, lane: usize, mut value: Value) {
+        let mut index = 0;
         for _ in 0..MAX_VISITS {
             match self.undefined_source(lane, value, index) {
                 Some(source) => (value, index) = source,

@@ -146,7 +146,12 @@ impl Relay<'_> {
             ExecutionModel::TessellationControl | ExecutionModel::MeshEXT => 0,
             _ => receiver.invocation,
         };
-        let batch = pick(&self.upstream?.batches, receiver.numbers.turn(primitive))?;
+        let (upstream, turn) = (self.upstream?, receiver.numbers.turn(primitive));
+        // One undefined varying can spoil a whole run, so a run that is made again after a fault is spared those.
+        let is_spared = receiver.stage == ExecutionModel::Fragment && receiver.numbers.runs_alone();
+        let batch = pick(&upstream.sound_batches, turn)
+            .filter(|_| is_spared)
+            .or_else(|| pick(&upstream.batches, turn))?;
         let start = receiver.numbers.random(scramble(11, primitive as u64)) as usize >> 8;
         let look_up = |pair: &[Bundle; 2]| {
             let &(format, bits) = pair[self.side].get(&terminal.wire)?;

@@ -3,11 +3,15 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Batch, Bundle, Wire};
+use crate::fold::eval::to_f64;
+use crate::ir::{Kind, Scalar};
 use crate::verify::world::scramble;
 
 #[derive(Default)]
 pub struct Upstream {
     pub(super) batches: Vec<Batch>,
+    /// The same, with only the vertices that have a finite value on each wire that any has.
+    pub(super) sound_batches: Vec<Batch>,
     /// For each pipeline. Wires that have always carried the same values have the same key, wherever they are.
     keys: [FxHashMap<Wire, u64>; 2],
 }
@@ -20,12 +24,44 @@ impl Upstream {
             add_keys(&mut keys, batches.iter().flat_map(|batch| &batch.vertices).collect());
             add_keys(&mut keys, batches.iter().flat_map(|batch| &batch.coarse).collect());
         }
-        Self { batches, keys }
+        Self {
+            sound_batches: sound_batches(&batches),
+            batches,
+            keys,
+        }
     }
 
     pub(super) fn key(&self, side: usize, wire: Wire) -> Option<u64> {
         self.keys[side].get(&wire).copied()
     }
+}
+
+/// Batches are not mixed, since the corners of a triangle have had the same uniforms.
+fn sound_batches(batches: &[Batch]) -> Vec<Batch> {
+    let all = batches.iter().flat_map(|batch| &batch.vertices);
+    let wires: FxHashSet<&Wire> = all.flat_map(|[original, _]| original.keys()).collect();
+    let is_finite = |&(format, bits): &(Scalar, u64)| format.kind != Kind::Float || to_f64(format, bits).is_finite();
+    let is_sound = |[original, _]: &&[Bundle; 2]| original.len() == wires.len() && original.values().all(is_finite);
+    let mut sound = Vec::new();
+    for batch in batches {
+        let vertices: Vec<_> = batch.vertices.iter().filter(is_sound).cloned().collect();
+        if !vertices.is_empty() {
+            sound.push(Batch {
+                vertices,
+                coarse: batch.coarse.clone(),
+            });
+        }
+    }
+    // What is the same at all corners has no gradient, and a level of detail is then undefined.
+    let most = sound.iter().map(varied_wires).max().unwrap_or(0);
+    sound.retain(|batch| 2 * varied_wires(batch) > most || most == 0);
+    sound
+}
+
+/// How many wires differ between the vertices of a batch.
+fn varied_wires(batch: &Batch) -> usize {
+    let varies = |&(wire, value): &(&Wire, _)| batch.vertices.iter().any(|[other, _]| other.get(wire) != Some(value));
+    batch.vertices[0][0].iter().filter(varies).count()
 }
 
 /// A wire that never changes gets no key, as the other pipeline may have its value as a constant.

@@ -236,6 +236,26 @@ impl Inverse<'_> {
         Some(self.want(operand, wanted))
     }
 
+    /// Each way to add to a dot product by changing one component, which disturbs other conditions least.
+    fn dot_terms(&self, change: f64) -> Goals {
+        let (step, format) = (self.step, self.step.result.format);
+        let mut goals = Goals::new();
+        for operand in 0..2 {
+            for index in step.arg(operand).indices() {
+                let number = |at| to_f64(format, self.registers.get(self.lane, step.arg(at), index).unwrap_or(0));
+                let wanted = number(operand) + change / number(1 - operand);
+                if wanted.is_finite() {
+                    goals.push(Goal {
+                        operand,
+                        index,
+                        bits: from_f64(format, wanted),
+                    });
+                }
+            }
+        }
+        goals
+    }
+
     fn float(&self) -> (Goals, bool) {
         let (step, format) = (self.step, self.step.result.format);
         let number = to_f64(format, self.goal.bits);
@@ -249,6 +269,12 @@ impl Inverse<'_> {
                 .filter(|scaled| scaled.is_normal())
                 .unwrap_or(number)
         };
+        if step.op == Op::Dot
+            && self.tosses_heads(8)
+            && let Some(now) = now
+        {
+            return (self.dot_terms(number - now), false);
+        }
         if matches!(step.op, Op::Length | Op::Dot | Op::Distance) {
             let operand = self.random as usize % step.args.len().max(1);
             let reg = step.arg(operand);

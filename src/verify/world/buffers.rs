@@ -18,12 +18,10 @@ impl Buffers {
     pub fn new(module: &Module) -> Self {
         let mut bindings = FxHashMap::<Place, Vec<(Value, bool)>>::default();
         for &variable in module.roots() {
-            let Some(pointee) = module.pointee(variable) else {
-                continue;
-            };
-            let block = module.strip_arrays(pointee);
-            let traits =
-                module.traits(variable) | module.traits(module.declaration(block)) | module.traits_inside(block);
+            let mut traits = module.traits(variable);
+            if let Some(block) = module.block_of(variable) {
+                traits |= module.traits(block) | module.traits_inside(module.ty(block));
+            }
             if module.storage_class(variable) == Some(StorageClass::StorageBuffer)
                 || traits.contains(Traits::BUFFER_BLOCK)
             {

@@ -68,7 +68,7 @@ fn a_read_through_a_descriptor_heap_is_accepted() {
         #extension GL_EXT_nonuniform_qualifier : require
         layout(descriptor_heap) uniform Lens { vec4 shift; } lenses[];";
     let shader = vertex(declarations, "gl_Position = lenses[gl_ViewIndex].shift;");
-    assert_accepted(&shader.inconclusive_because("OpConstantSizeOfEXT"));
+    assert_accepted(&shader);
 }
 
 const HAZE: &str = "layout(location = 3) out float haze;";
