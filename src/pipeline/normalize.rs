@@ -87,14 +87,20 @@ impl Pipeline<'_> {
         for pass in [&array_copies::PASS, &regroup::PASS, &dce::PASS] {
             progress = progress.max(self.run(pass)?);
         }
-        // A dead load would have kept a store alive, and a dead store its value.
+        self.tidy()?;
+        // A dead load or the end of a block would have kept a store alive, and a dead store its value.
         let stores = self.run(&dead_stores::PASS)?;
         if stores.is_change() {
             progress = progress.max(stores).max(self.run(&dce::PASS)?);
+            self.tidy()?;
         }
+        Ok(progress)
+    }
+
+    fn tidy(&mut self) -> Result<(), Error> {
         if self.run(&tidy::PASS)? == Progress::Unfinished {
             self.run(&tidy::PASS)?;
         }
-        Ok(progress)
+        Ok(())
     }
 }

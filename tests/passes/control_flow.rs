@@ -80,3 +80,34 @@ fn an_empty_case_that_gives_a_value_is_skipped_only_together_with_the_default() 
         input.optimize().assert_counts(&[("OpLabel", blocks)]);
     }
 }
+
+#[test]
+fn the_arm_that_a_folded_branch_leaves_is_reused_after_it_in_one_round() {
+    let input = compute(
+        "void main() {
+            uint mode = 1, x = src[id];
+            if (mode == 1) dst[id] = x * x; else dst[id] = 3;
+            dst[id + 64] = x * x;
+        }",
+    );
+    input.optimize().assert_counts(&[("OpIMul", 1), ("OpBranch", 0)]);
+    let mut timed = spvopt::Options::default();
+    timed.passes.time = true;
+    let times = spvopt::optimize(&input.words, &timed).unwrap().trace.times;
+    assert_eq!(times.iter().filter(|(pass, _)| *pass == "simplify").count(), 1);
+}
+
+#[test]
+fn blocks_that_a_folded_branch_joins_share_subgroup_operations_and_overwrite_stores() {
+    let input = compute(
+        "#extension GL_KHR_shader_subgroup_arithmetic : require
+        void main() {
+            uint mode = 1, x = src[id];
+            if (mode == 1) dst[id] = subgroupAdd(x); else dst[id] = 3;
+            dst[id + 64] = subgroupAdd(x);
+        }",
+    );
+    input.optimize().assert_counts(&[("OpGroupNonUniformIAdd", 1)]);
+    let input = compute("void main() { uint mode = 1; if (mode == 1) dst[id] = 5; else dst[id] = 3; dst[id] = 7; }");
+    input.optimize().assert_counts(&[("OpStore", 1)]);
+}

@@ -1,5 +1,6 @@
 //! Folds branches whose way is known: from a constant, or from an earlier branch on the same condition.
 
+use super::dominance::Dominance;
 use crate::analysis::Cfg;
 use crate::edit::{can_fold_branch, fold_branch, invert_branch};
 use crate::ir::{Block, Module, Op, Traits, Value};
@@ -26,10 +27,10 @@ impl Conditions {
 
     /// Notes what the only edge into a block says of its condition.
     #[inline]
-    pub fn enter(&mut self, module: &Module, cfg: &Cfg, block: Block) {
-        self.deciding = self.deciding.filter(|&top| cfg.dominates(top, block));
+    pub fn enter(&mut self, module: &Module, dominance: &Dominance, block: Block) {
+        self.deciding = self.deciding.filter(|&top| dominance.covers(top, block));
         if let Some((condition, truth)) = module.entry_condition(block)
-            && self.truth(cfg, condition, block).is_none()
+            && self.truth(dominance, condition, block).is_none()
         {
             self.known.set(condition, Some((block, truth)));
             if self.selecting.contains(condition) {
@@ -53,7 +54,7 @@ impl Conditions {
     pub fn see_through_select(
         &self,
         module: &mut Module,
-        cfg: &Cfg,
+        dominance: &Dominance,
         block: Block,
         inst: Value,
         index: usize,
@@ -63,7 +64,7 @@ impl Conditions {
         if module.op(select) != Op::Select || module.traits(select).contains(Traits::NON_UNIFORM) {
             return false;
         }
-        let Some(truth) = self.truth(cfg, module.operand(select, 0), block) else {
+        let Some(truth) = self.truth(dominance, module.operand(select, 0), block) else {
             return false;
         };
         module.set_operand(inst, index, module.operand(select, if truth { 1 } else { 2 }));
@@ -71,7 +72,13 @@ impl Conditions {
     }
 
     /// The same for the operands that a block gives to the phis of a loop header.
-    pub fn see_through_back_edge(&self, module: &mut Module, cfg: &Cfg, block: Block) -> Changed {
+    pub fn see_through_back_edge(
+        &self,
+        module: &mut Module,
+        cfg: &Cfg,
+        dominance: &Dominance,
+        block: Block,
+    ) -> Changed {
         let succs = module[block].succs();
         let Some(&header) = succs.iter().find(|&&succ| cfg.is_back_edge(block, succ)) else {
             return false;
@@ -81,23 +88,23 @@ impl Conditions {
         };
         let mut changed = false;
         for index in 0..module[header].phis.len() {
-            changed |= self.see_through_select(module, cfg, block, module[header].phis[index], edge);
+            changed |= self.see_through_select(module, dominance, block, module[header].phis[index], edge);
         }
         changed
     }
 
-    fn truth(&self, cfg: &Cfg, condition: Value, block: Block) -> Option<bool> {
+    fn truth(&self, dominance: &Dominance, condition: Value, block: Block) -> Option<bool> {
         self.known
             .get(condition)
-            .filter(|&(below, _)| cfg.dominates(below, block))
+            .filter(|&(below, _)| dominance.covers(below, block))
             .map(|(_, truth)| truth)
     }
 
     /// Replaces the operands whose truth is known here by constants.
-    pub fn substitute_known(&self, module: &mut Module, cfg: &Cfg, block: Block, inst: Value) {
+    pub fn substitute_known(&self, module: &mut Module, dominance: &Dominance, block: Block, inst: Value) {
         for index in 0..module.operand_count(inst) {
             let operand = module.operand(inst, index);
-            if let Some(truth) = self.truth(cfg, operand, block) {
+            if let Some(truth) = self.truth(dominance, operand, block) {
                 let constant = module.constant(module.ty(operand), truth.into());
                 module.set_operand(inst, index, constant);
             }
@@ -115,7 +122,7 @@ impl Conditions {
     }
 
     #[inline]
-    pub fn simplify_ending(&self, module: &mut Module, cfg: &Cfg, block: Block) -> Changed {
+    pub fn simplify_ending(&self, module: &mut Module, cfg: &Cfg, dominance: &Dominance, block: Block) -> Changed {
         let is_negated = Self::skip_negation(module, block);
         let Some(condition) = module.condition(block) else {
             return false;
@@ -133,7 +140,7 @@ impl Conditions {
             (_, Some(bits)) => Some(data.succs()[usize::from(bits == 0)]),
             _ if data.succs().iter().all(|&succ| succ == data.succs()[0]) => Some(data.succs()[0]),
             _ => self
-                .truth(cfg, condition, block)
+                .truth(dominance, condition, block)
                 .map(|truth| data.succs()[usize::from(!truth)]),
         };
         if let Some(target) = target.filter(|&target| can_fold_branch(module, cfg, block, target)) {

@@ -4,12 +4,14 @@
 //! carries a constant through any length of straight-line code, branches and phis.
 
 mod branches;
+mod dominance;
 mod early_reads;
 mod memory;
 mod numbering;
 mod phis;
 
 use self::branches::Conditions;
+use self::dominance::Dominance;
 use self::memory::{Contents, MemoryState};
 use self::numbering::{Numbering, ReuseScope};
 use crate::analysis::Cfg;
@@ -31,6 +33,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let mut sweep = Sweep {
         cfg,
         floats: unit.floats,
+        dominance: Dominance::new(cfg),
         numbering: Numbering::new(module, cfg),
         memory: MemoryState::new(module, cfg),
         conditions: Conditions::new(module),
@@ -51,10 +54,10 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
             has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
         }
     }
+    let has_missed_values = sweep.numbering.has_near_miss || !sweep.dominance.is_complete();
     sweep.numbering.finish(module);
-    if has_late_replacements || has_lost_edges {
-        // The walk had already passed their users, which may now fold further. And without an edge, a block may
-        // dominate more than the walk knew.
+    if has_late_replacements || has_missed_values {
+        // The walk had already passed the users of late replacements, which may now fold further.
         return Ok(Progress::Unfinished);
     }
     Ok(Progress::from(sweep.changed || !cfg.is_current(module)))
@@ -63,6 +66,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
 struct Sweep<'a> {
     cfg: &'a Cfg,
     floats: FloatRules,
+    dominance: Dominance<'a>,
     numbering: Numbering<'a>,
     memory: MemoryState,
     conditions: Conditions,
@@ -72,11 +76,14 @@ struct Sweep<'a> {
 impl Sweep<'_> {
     #[inline(never)]
     fn block(&mut self, module: &mut Module, block: Block) {
+        if module.needs_pruning() {
+            self.dominance.enter(module, block);
+        }
         self.memory.enter(module, self.cfg, block);
-        self.conditions.enter(module, self.cfg, block);
+        self.conditions.enter(module, &self.dominance, block);
         if !module[block].phis.is_empty() {
             self.changed |= phis::remove_trivial(module, self.cfg, &self.numbering, block);
-            self.changed |= phis::merge_equal(module, &mut self.numbering, block);
+            self.changed |= phis::merge_equal(module, &mut self.numbering, &self.dominance, block);
         }
         // Before the negation of a comparison is folded into a second comparison.
         self.changed |= Conditions::skip_negation(module, block);
@@ -85,9 +92,13 @@ impl Sweep<'_> {
         self.changed |= module[block].body.len() != length;
         self.memory.leave(block);
         if self.conditions.decides_selects() {
-            self.changed |= self.conditions.see_through_back_edge(module, self.cfg, block);
+            self.changed |= self
+                .conditions
+                .see_through_back_edge(module, self.cfg, &self.dominance, block);
         }
-        self.changed |= self.conditions.simplify_ending(module, self.cfg, block);
+        self.changed |= self
+            .conditions
+            .simplify_ending(module, self.cfg, &self.dominance, block);
     }
 
     /// Says whether the instruction stays.
@@ -96,7 +107,9 @@ impl Sweep<'_> {
         module.resolve_operands(inst);
         if self.conditions.decides_selects() {
             for index in 0..module.operand_count(inst) {
-                self.changed |= self.conditions.see_through_select(module, self.cfg, block, inst, index);
+                self.changed |= self
+                    .conditions
+                    .see_through_select(module, &self.dominance, block, inst, index);
             }
         }
         self.numbering.place(inst, block);
@@ -108,12 +121,17 @@ impl Sweep<'_> {
                     .memory
                     .store(module, inst, |load| self.numbering.version_read(load));
             }
-            Effect::Derivative => self.numbering.find_or_add(module, inst, 0, ReuseScope::Enclosing),
+            Effect::Derivative => self
+                .numbering
+                .find_or_add(module, &self.dominance, inst, 0, ReuseScope::Enclosing),
             // The version of this region moves on at a demote, which changes who takes part.
-            Effect::Subgroup => {
-                self.numbering
-                    .find_or_add(module, inst, self.memory.version(Region::Other), ReuseScope::Block)
-            }
+            Effect::Subgroup => self.numbering.find_or_add(
+                module,
+                &self.dominance,
+                inst,
+                self.memory.version(Region::Other),
+                ReuseScope::Block,
+            ),
             effect @ (Effect::ImageRead | Effect::ImplicitSample | Effect::QueryRead) => {
                 let access = access(module, inst);
                 let scope = if effect == Effect::ImplicitSample {
@@ -124,7 +142,10 @@ impl Sweep<'_> {
                 let version = self.memory.version(access.region);
                 access
                     .is_plain
-                    .then(|| self.numbering.find_or_add(module, inst, version, scope))
+                    .then(|| {
+                        self.numbering
+                            .find_or_add(module, &self.dominance, inst, version, scope)
+                    })
                     .flatten()
             }
             _ => {
@@ -141,7 +162,7 @@ impl Sweep<'_> {
             module.op(inst),
             Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot
         ) {
-            self.conditions.substitute_known(module, self.cfg, block, inst);
+            self.conditions.substitute_known(module, &self.dominance, block, inst);
         }
         match fold(module, self.floats, inst) {
             Some(Folded::Into(same)) if module.can_forward(inst, same) => return Some(same),
@@ -154,7 +175,8 @@ impl Sweep<'_> {
         if module.op(inst) == Op::Select {
             self.conditions.note_select(module, inst);
         }
-        self.numbering.find_or_add(module, inst, 0, ReuseScope::Dominating)
+        self.numbering
+            .find_or_add(module, &self.dominance, inst, 0, ReuseScope::Dominating)
     }
 
     #[inline(never)]
@@ -182,7 +204,7 @@ impl Sweep<'_> {
             }
             Contents::PartOf(_, version) | Contents::Since(version) => {
                 self.numbering
-                    .find_or_add(module, load, version, ReuseScope::Dominating)
+                    .find_or_add(module, &self.dominance, load, version, ReuseScope::Dominating)
             }
         }
     }

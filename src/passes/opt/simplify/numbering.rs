@@ -3,11 +3,12 @@
 //! An instruction is filed under the newer of its first and last operands. Most values get only one such user, so few
 //! instructions are hashed, and the rest are found next to what the walk has just touched.
 //!
-//! There are no scopes to pop. In a preorder walk, an entry that does not dominate the current block never will
-//! again, so it is simply overwritten when it is found.
+//! There are no scopes to pop. In a preorder walk, an entry that does not dominate the current block hardly ever
+//! will again, so it is simply overwritten when it is found.
 
 use hashbrown::HashTable;
 
+use super::dominance::Dominance;
 use super::early_reads::EarlyReads;
 use super::memory::Version;
 use crate::analysis::Cfg;
@@ -40,6 +41,8 @@ pub(super) struct Numbering<'a> {
     /// The instructions that found another filed where they belong.
     later_users: HashTable<(ShortHash, Value)>,
     early_reads: EarlyReads,
+    /// An equal value was out of scope after a branch had been folded. It may not be once the blocks are tidied.
+    pub has_near_miss: bool,
 }
 
 impl<'a> Numbering<'a> {
@@ -51,6 +54,7 @@ impl<'a> Numbering<'a> {
             records,
             later_users,
             early_reads: EarlyReads::default(),
+            has_near_miss: false,
         }
     }
 
@@ -81,7 +85,14 @@ impl<'a> Numbering<'a> {
     ///
     /// One whose operands have not been resolved in place may be missed.
     #[inline(always)]
-    pub fn find_or_add(&mut self, module: &Module, inst: Value, version: Version, scope: ReuseScope) -> Option<Value> {
+    pub fn find_or_add(
+        &mut self,
+        module: &Module,
+        dominance: &Dominance,
+        inst: Value,
+        version: Version,
+        scope: ReuseScope,
+    ) -> Option<Value> {
         self.records[inst].version = version;
         let operands = module.stored_operands(inst);
         // Constants that folding has made are newer than the records.
@@ -96,13 +107,14 @@ impl<'a> Numbering<'a> {
             self.records[newest].first_user = Some(inst);
             return None;
         }
-        self.compare_with_users(module, inst, newest, scope)
+        self.compare_with_users(module, dominance, inst, newest, scope)
     }
 
     #[inline(never)]
     fn compare_with_users(
         &mut self,
         module: &Module,
+        dominance: &Dominance,
         inst: Value,
         newest: Option<Value>,
         scope: ReuseScope,
@@ -112,6 +124,7 @@ impl<'a> Numbering<'a> {
             records,
             later_users,
             early_reads,
+            has_near_miss,
         } = self;
         let Record {
             home: here, version, ..
@@ -131,8 +144,14 @@ impl<'a> Numbering<'a> {
             }
         };
         let (home, here) = (records[earlier].home?, here?);
-        if can_reuse(module, cfg, scope, home, here) {
+        if home == here {
             return Some(earlier);
+        }
+        if dominance.covers(home, here) {
+            if is_in_scope(module, cfg, scope, home, here) {
+                return Some(earlier);
+            }
+            *has_near_miss |= module.needs_pruning();
         }
         if let Some(top) = early_reads.raise(module, cfg, earlier, home, here) {
             records[earlier].home = Some(top);
@@ -146,13 +165,15 @@ impl<'a> Numbering<'a> {
     }
 }
 
-fn can_reuse(module: &Module, cfg: &Cfg, scope: ReuseScope, home: Block, here: Block) -> bool {
-    let encloses = || {
-        cfg.construct(home)
-            .is_none_or(|header| cfg.contains(module, header, here))
-    };
-    home == here
-        || (scope != ReuseScope::Block && cfg.dominates(home, here) && (scope == ReuseScope::Dominating || encloses()))
+/// `home` is another block than `here`, and dominates it.
+fn is_in_scope(module: &Module, cfg: &Cfg, scope: ReuseScope, home: Block, here: Block) -> bool {
+    match scope {
+        ReuseScope::Dominating => true,
+        ReuseScope::Enclosing => cfg
+            .construct(home)
+            .is_none_or(|header| cfg.contains(module, header, here)),
+        ReuseScope::Block => false,
+    }
 }
 
 #[inline]

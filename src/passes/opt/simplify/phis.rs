@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::dominance::Dominance;
 use super::numbering::{Numbering, ReuseScope};
 use crate::analysis::Cfg;
 use crate::ir::{Block, Module, Op, Value};
@@ -14,11 +15,16 @@ pub(super) fn remove_trivial(module: &mut Module, cfg: &Cfg, numbering: &Numberi
     })
 }
 
-pub(super) fn merge_equal(module: &mut Module, numbering: &mut Numbering, block: Block) -> Changed {
+pub(super) fn merge_equal(
+    module: &mut Module,
+    numbering: &mut Numbering,
+    dominance: &Dominance,
+    block: Block,
+) -> Changed {
     retain_phis(module, block, |module, phi| {
         numbering.place(phi, block);
         (module[block].preds().len() > 1)
-            .then(|| numbering.find_or_add(module, phi, 0, ReuseScope::Block))
+            .then(|| numbering.find_or_add(module, dominance, phi, 0, ReuseScope::Block))
             .flatten()
     })
 }
