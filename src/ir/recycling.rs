@@ -1,24 +1,31 @@
 //! Hands the memory of a finished module to the next one on the same thread.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 
 use super::{Module, Value};
 
-/// The most values in a module whose memory is kept. That bounds what an idle thread holds to a few megabytes.
+/// The most values in a module whose memory is kept. That bounds it to a few megabytes.
 const MAX_KEPT_VALUES: usize = 1 << 16;
+
+/// The stages of a pipeline are in memory together.
+const MAX_SPARES: usize = 5;
 
 /// The room in a list that is kept. Lists are handed out at random, so larger ones would mostly be wasted.
 const LIST_CAPACITY: usize = 14;
 
 thread_local! {
-    static SPARE: Cell<Option<Module>> = const { Cell::new(None) };
+    static SPARES: RefCell<Vec<Module>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Module {
     /// A module with nothing at all in it.
     pub(super) fn from_spare_parts() -> Self {
         // A thread that is ending has none.
-        SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default()
+        SPARES
+            .try_with(|spares| spares.borrow_mut().pop())
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 
     /// Drops the module, but for the memory of its arenas.
@@ -57,7 +64,13 @@ impl Module {
             spare_lists,
             ..Self::default()
         };
-        SPARE.try_with(|slot| slot.set(Some(spare))).unwrap_or_default();
+        let keep = |spares: &RefCell<Vec<Module>>| {
+            let mut spares = spares.borrow_mut();
+            if spares.len() < MAX_SPARES {
+                spares.push(spare);
+            }
+        };
+        SPARES.try_with(keep).unwrap_or_default();
     }
 
     /// A list of instructions, for the phis or the body of a block.

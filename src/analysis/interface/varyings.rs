@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
@@ -11,6 +11,9 @@ use crate::ir::{EntryPoint, Module, Shape, Traits, Type, Value};
 
 /// Four times what devices have, and few enough that a set of Locations is one number.
 const MAX_LOCATIONS: u32 = u128::BITS;
+
+/// Room for this many spares most interfaces any growth.
+const TYPICAL_CHANNELS: usize = 24;
 
 /// One scalar of a varying.
 #[derive(Clone, Debug)]
@@ -73,7 +76,11 @@ impl Interface {
         } else {
             Qualifiers::CAPTURED
         };
-        let mut interface = Self::default();
+        let mut interface = Self {
+            varyings: Vec::with_capacity(TYPICAL_CHANNELS / 4),
+            channels: Vec::with_capacity(TYPICAL_CHANNELS),
+            by_key: FxHashMap::with_capacity_and_hasher(TYPICAL_CHANNELS, FxBuildHasher),
+        };
         for &variable in entry
             .interface
             .iter()
@@ -126,7 +133,7 @@ impl Interface {
         if count > Some(4 * MAX_LOCATIONS as usize) || self.varyings.len() > 8 * MAX_LOCATIONS as usize {
             return Err(TOO_HIGH);
         }
-        let mut pending: Vec<(Field, SmallVec<[u32; 2]>, Option<u32>)> = Vec::new();
+        let mut pending = SmallVec::<[(Field, SmallVec<[u32; 2]>, Option<u32>); 4]>::new();
         if count.is_some() {
             pending.push((field, SmallVec::new(), None));
         }
@@ -135,7 +142,7 @@ impl Interface {
                 for index in (0..members).rev() {
                     let member = part.member(module, index).ok_or("has a member with no type")?;
                     pending.push(match module.shape(part.ty) {
-                        Shape::Vector { .. } => (member, path.clone(), Some(index)),
+                        Shape::Vector { .. } => (member, SmallVec::from_slice(&path), Some(index)),
                         _ => (member, path.iter().copied().chain([index]).collect(), None),
                     });
                 }
@@ -219,6 +226,9 @@ pub fn is_per_vertex(module: &Module, stage: ExecutionModel, variable: Value) ->
 pub fn scalar_count(module: &Module, ty: Type) -> Option<usize> {
     /// Even empty structs count towards it, so that the walk ends.
     const MAX_VISITED: usize = 16 * MAX_LOCATIONS as usize;
+    if let Some(numeric) = module.numeric(ty) {
+        return Some(numeric.lanes.into());
+    }
     let mut pending: SmallVec<[(Type, usize); 8]> = SmallVec::from_slice(&[(ty, 1)]);
     let (mut total, mut visited) = (0, 0usize);
     while let Some((ty, copies)) = pending.pop() {

@@ -194,9 +194,9 @@ impl<'a> Relayout<'a> {
             ty = module.intern_type(Op::TypeArray, &[module.declaration(ty), length]);
         }
         let variable = module.variable(self.class, ty, None);
-        let labels = channels
-            .iter()
-            .filter_map(|&channel| label(module, self.interface, &self.interface.channels[channel]));
+        let all = &self.interface.channels;
+        let vectors = channels.chunk_by(|&a, &b| (all[a].varying, &all[a].path) == (all[b].varying, &all[b].path));
+        let labels = vectors.filter_map(|vector| label(module, self.interface, &all[vector[0]]));
         let mut labels: Vec<String> = labels.collect();
         labels.dedup();
         let name = labels.join("+");

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use spirv::{Decoration, StorageClass};
 
 use super::usage::{ChannelRun, Usage, VaryingAccess, VertexIndex};
-use crate::analysis::interface::Interface;
+use crate::analysis::interface::{Interface, Qualifiers};
 use crate::ir::{self, Block, Cursor, Decorations, Module, Op, Operands, Type, Value};
 use crate::passes::Progress;
 
@@ -34,7 +34,10 @@ impl Home {
     /// Where a channel is declared.
     pub fn of(interface: &Interface, channel: usize) -> Self {
         let channel = &interface.channels[channel];
-        let (variable, path) = (interface.varyings[channel.varying].variable, channel.path.clone());
+        let (variable, path) = (
+            interface.varyings[channel.varying].variable,
+            SmallVec::from_slice(&channel.path),
+        );
         Self::Lane(Holder { variable, path }, channel.lane)
     }
 }
@@ -163,11 +166,13 @@ impl<'a> Rewrite<'a> {
     }
 
     fn precision(&self, module: &mut Module, channel: usize) -> Decorations {
-        let mut decorations = self.interface.channels[channel].qualifiers.decorations();
-        match decorations.find(|&kind| kind == Decoration::RelaxedPrecision) {
-            Some(kind) => module.intern_decorations(&[ir::Decoration::new(kind, &[])]),
-            None => Decorations::NONE,
+        if !self.interface.channels[channel]
+            .qualifiers
+            .contains(Qualifiers::RELAXED)
+        {
+            return Decorations::NONE;
         }
+        module.intern_decorations(&[ir::Decoration::new(Decoration::RelaxedPrecision, &[])])
     }
 
     /// Lists the scalars of a stored value that have somewhere to go.
@@ -195,7 +200,7 @@ impl<'a> Rewrite<'a> {
     }
 }
 
-fn members(module: &Module, run: ChannelRun) -> Vec<ChannelRun> {
+fn members(module: &Module, run: ChannelRun) -> SmallVec<[ChannelRun; 4]> {
     let indices = 0..module.member_count(run.ty).unwrap_or(0);
     indices.filter_map(|index| run.member(module, index.into())).collect()
 }
