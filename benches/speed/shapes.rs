@@ -45,6 +45,10 @@ pub const SHAPES: &[Shape] = &[
         "uint f(uint x) { <<x = x > #u ? src[x] : src[#]; if (x == #) return x;>> return 0; } void main() { dst[0] = f(src[0]); }",
     ),
     compute(
+        "nested returns",
+        "uint f(uint x) { if (x > 2) { x = src[x]; if (x > 7) return x; dst[x] = 1; } return src[x & 7]; } void main() { <<dst[#] = f(src[#]);>> }",
+    ),
+    compute(
         "private variables",
         "<<uint g#;>> void main() { <<g# = src[#];>> <<if (g# > 1) dst[#] = g#;>> }",
     ),

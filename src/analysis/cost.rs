@@ -42,7 +42,7 @@ impl CostModel {
             free_bits: free_registers * REGISTER_BITS,
             crowded_bits: CROWDED_REGISTERS * REGISTER_BITS,
             uniform_arithmetic,
-            prefers_vector_loads: gpu != Gpu::Apple,
+            prefers_vector_loads: !matches!(gpu, Gpu::Any | Gpu::Apple),
         }
     }
 

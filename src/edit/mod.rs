@@ -10,7 +10,7 @@ mod retype;
 mod switches;
 
 pub use branches::{can_fold_branch, fold_branch, loop_to_switch, wrap_in_switch};
-pub use breaks::remove_default_switches;
+pub use breaks::{Switches, remove_default_switches};
 pub use conform::{Likeness, conform_types};
 pub use gradients::make_gradients_explicit;
 pub use returns::unify_returns;

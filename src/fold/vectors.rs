@@ -120,7 +120,11 @@ fn existing(module: &mut Module, ty: Type, sources: &[LaneSource]) -> Option<Val
         return (module.ty(vector) == ty && (0..).zip(sources).all(is_in_place)).then_some(vector);
     }
     let mut lanes = [0; 4];
-    for (bits, source) in lanes.iter_mut().zip(sources) {
+    for (bits, source) in lanes
+        .iter_mut()
+        .zip(sources)
+        .filter(|(_, source)| !source.is_undefined())
+    {
         *bits = module.constant_int(source.scalar?)?;
     }
     Some(module.constant_from_lanes(ty, lanes))

@@ -5,7 +5,8 @@ use crate::analysis::all_locals_are_indexed;
 use crate::diagnostics::Error;
 use crate::passes::Progress;
 use crate::passes::opt::{
-    array_copies, dce, dead_stores, if_convert, localize, promote, reassociate, regroup, simplify, split, tidy, unroll,
+    array_copies, dce, dead_stores, if_convert, localize, nested_breaks, promote, reassociate, regroup, simplify,
+    split, tidy, unroll,
 };
 use crate::util::Changed;
 
@@ -54,10 +55,11 @@ impl Pipeline<'_> {
             if self.run(&unroll::PASS)?.is_change() {
                 continue;
             }
-            let has_promoted = self.promote_locals()?;
-            let has_converted = self.run(&if_convert::PASS)?.is_change();
-            let has_narrowed = self.run(&split::LOADS)?.is_change();
-            if !has_promoted && !has_converted && !has_narrowed && simplified != Progress::Unfinished {
+            let mut has_more = self.promote_locals()? || simplified == Progress::Unfinished;
+            for pass in [&if_convert::PASS, &split::LOADS, &nested_breaks::PASS] {
+                has_more |= self.run(pass)?.is_change();
+            }
+            if !has_more {
                 break;
             }
         }
@@ -97,7 +99,7 @@ impl Pipeline<'_> {
         Ok(progress)
     }
 
-    fn tidy(&mut self) -> Result<(), Error> {
+    pub(super) fn tidy(&mut self) -> Result<(), Error> {
         if self.run(&tidy::PASS)? == Progress::Unfinished {
             self.run(&tidy::PASS)?;
         }

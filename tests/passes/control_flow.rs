@@ -111,3 +111,22 @@ fn blocks_that_a_folded_branch_joins_share_subgroup_operations_and_overwrite_sto
     let input = compute("void main() { uint mode = 1; if (mode == 1) dst[id] = 5; else dst[id] = 3; dst[id] = 7; }");
     input.optimize().assert_counts(&[("OpStore", 1)]);
 }
+
+#[test]
+fn the_select_that_updates_a_loop_value_comes_after_those_that_read_it() {
+    let input = compute(
+        "void main() {
+            uint best = 0, second = 0;
+            for (uint i = 0; i < src[0] % 8; i++) { uint x = src[i]; if (x > best) { second = best; best = x; } }
+            dst[id] = best - second;
+        }",
+    );
+    let listing = input.optimize().disassemble();
+    let selects: Vec<Vec<&str>> = listing
+        .lines()
+        .filter(|line| line.contains("OpSelect "))
+        .map(|line| line.split_whitespace().collect())
+        .collect();
+    // The first takes the old best if the test holds, and the second keeps it if not.
+    assert_eq!(selects[0][5], selects[1][6], "{listing}");
+}

@@ -14,6 +14,7 @@ mod inline;
 mod locals;
 mod memory;
 mod modules;
+mod nested_breaks;
 mod ray_queries;
 mod reassociate;
 mod rules;

@@ -143,15 +143,19 @@ fn a_subgroup_operation_stays_where_every_lane_takes_part() {
 fn remarks_say_what_moved_and_what_is_in_the_way() {
     let input = compute(
         "void main() {
-            uint bits = bitCount(id), both = src[id] * src[id + 16];
-            if (id > 3) dst[id] = bits; else dst[id] = both;
+            uint bits = bitCount(id), root = uint(sqrt(float(id))), both = src[id] * src[id + 16];
+            if (id > 3) dst[id] = root; else dst[id] = both;
+            if (id > 5) dst[id + 16] = bits;
         }",
     );
     assert_eq!(
         input.remarks("sink"),
         [
             "this OpIMul stays, as its operands need more registers than its result",
-            "moved this OpBitCount down to its use"
+            "moved this OpConvertFToU down to its use",
+            "moved this Sqrt down to its use",
+            "moved this OpConvertUToF down to its use",
+            "this OpBitCount stays, as the branch would skip too little"
         ]
     );
 }

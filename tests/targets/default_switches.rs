@@ -41,7 +41,9 @@ fn breaks_from_any_depth_become_flags() {
             void main() {{ dst[id] = f(); }}"
             ),
         );
-        input.optimize().assert_counts(&[(r"OpSwitch \S+ \S+$", 1)]);
+        input
+            .optimize_as("--skip-pass nested-breaks")
+            .assert_counts(&[(r"OpSwitch \S+ \S+$", 1)]);
         input
             .optimize_as("--target adreno")
             .assert_counts(&[("OpSwitch|OpVariable .* Function", 0)]);

@@ -94,7 +94,9 @@ impl Diamond {
             module[header].body.extend(code);
             module[block].body.clear();
         }
-        for phi in std::mem::take(&mut module[self.merge].phis) {
+        let mut phis = std::mem::take(&mut module[self.merge].phis);
+        phis.sort_by_key(|&phi| updates_loop_value(module, phi));
+        for phi in phis {
             let ty = module.ty(phi);
             let condition = module.at_end(header).select_condition(condition, ty);
             let arms = [
@@ -111,4 +113,14 @@ impl Diamond {
 
 fn can_select(module: &Module, phi: Value) -> bool {
     module.numeric_of(phi).is_some() && module.is_plain_data(module.ty(phi))
+}
+
+/// Whether a phi only gives a loop's phi its next value, or keeps the last. Whatever else reads that should come first,
+/// so that both can be in one register.
+fn updates_loop_value(module: &Module, phi: Value) -> bool {
+    let mut old = module.operands(phi).filter(|&value| module.op(value) == Op::Phi);
+    match (old.next(), old.next()) {
+        (Some(old), None) => module.operand_count(old) == 2 && module.operands(old).any(|next| next == phi),
+        _ => false,
+    }
 }

@@ -9,6 +9,7 @@ pub mod dead_stores;
 pub mod if_convert;
 pub mod inline;
 pub mod localize;
+pub mod nested_breaks;
 pub mod promote;
 pub mod ray_queries;
 pub mod reassociate;

@@ -3,7 +3,7 @@
 //! Inlining makes one for a function that returns early, and so do loops that run once and switches on a constant.
 
 use crate::diagnostics::Error;
-use crate::edit::remove_default_switches;
+use crate::edit::{Switches, remove_default_switches};
 use crate::options::Gpu;
 use crate::passes::{Pass, Progress, Unit};
 
@@ -16,5 +16,9 @@ pub(crate) const PASS: Pass = Pass::on_request(
 
 fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let cfg = unit.cfg();
-    Ok(Progress::from(remove_default_switches(&mut unit.module, &cfg)))
+    Ok(Progress::from(remove_default_switches(
+        &mut unit.module,
+        &cfg,
+        Switches::All,
+    )))
 }

@@ -31,14 +31,13 @@ b0:
   %5: u32 = BitwiseAnd %4 1u
   %6: *Function u32 = AccessChain %rows.1 %5 0u
   %7: *Function u32 = AccessChain %rows.1 %5 1u
-  %8: u32x2 = CompositeConstruct 1u 0u
-  %9: u32x2 = CompositeConstruct 1u %4
-  %10: *Function u32x2 = AccessChain %rows.1 %5
-  Store %10 %9
-  %11: *Function u32 = AccessChain %rows.1 %5 %5
-  %12: u32 = Load %11
-  %13: *StorageBuffer u32 = AccessChain %14 0 %4
-  Store %13 %12
+  %8: u32x2 = CompositeConstruct 1u %4
+  %9: *Function u32x2 = AccessChain %rows.1 %5
+  Store %9 %8
+  %10: *Function u32 = AccessChain %rows.1 %5 %5
+  %11: u32 = Load %10
+  %12: *StorageBuffer u32 = AccessChain %13 0 %4
+  Store %12 %11
   Return
 }
 */

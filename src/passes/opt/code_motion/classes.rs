@@ -12,6 +12,9 @@ const MAX_WEIGHED_OPERANDS: usize = 12;
 /// The most instructions in an arm that drivers can be expected to turn into selects.
 const MAX_FLATTENED_ARM: usize = 12;
 
+/// Why an instruction stays, for remarks.
+pub(super) const NEEDS_REGISTERS: &str = "its operands need more registers than its result";
+
 /// The class that `--sink` knows an instruction by; `None` for an access chain or a descriptor, which follows its user.
 pub(super) fn class_of(module: &Module, inst: Value) -> Option<SinkClass> {
     let op = module.op(inst);

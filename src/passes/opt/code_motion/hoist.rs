@@ -57,7 +57,17 @@ pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let mut headers: Vec<Block> = cfg.blocks().iter().rev().copied().collect();
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
-        headers.retain(|&header| hoister.visit(module, header));
+        let mut last_kept: Option<Block> = None;
+        headers.retain(|&header| {
+            // What is lifted later from inside a construct, or up to its merge block, may go on over it.
+            let ends = last_kept.zip(module[header].merge().block());
+            let may_get_more = ends.is_some_and(|(kept, merge)| cfg.position(kept) <= cfg.position(merge));
+            let is_kept = hoister.visit(module, header) || may_get_more;
+            if is_kept {
+                last_kept = Some(header);
+            }
+            is_kept
+        });
         if hoister.origins.is_empty() {
             break;
         }

@@ -7,6 +7,7 @@
 //! By default only arithmetic moves, and only where a branch skips it. All that would go from one block to another is
 //! then weighed together, as the first link of a chain often takes a register that the last gives back.
 
+use super::classes::NEEDS_REGISTERS;
 use super::skipping::{Move, Skipping, has_shared_part};
 use super::uses::UseSpan;
 use super::{classes, describe};
@@ -23,8 +24,6 @@ use crate::util::{IdMap, IdSet, Lists};
 
 /// What the default rule moves.
 const ARITHMETIC: [SinkClass; 3] = [SinkClass::Copies, SinkClass::Comparisons, SinkClass::Alu];
-
-const NEEDS_REGISTERS: &str = "its operands need more registers than its result";
 
 pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
@@ -111,14 +110,15 @@ impl Sinker<'_> {
             skipping.weigh(module, moves);
         }
         moves.retain(|&(inst, target)| {
-            let pays = self.skipping.as_ref().is_none_or(|skipping| skipping.pays(target));
-            let goes = pays && self.uses[inst].lies_after(here);
+            let objection = self.skipping.as_ref().and_then(|skipping| skipping.objection(target));
+            let goes = objection.is_none() && self.uses[inst].lies_after(here);
             if remarks.is_on && self.is_worth_a_remark(module, inst, target) {
                 let what = describe(module, inst);
                 if goes {
                     remarks.applied(module, inst, || format!("moved {what} down to its use"));
                 } else {
-                    remarks.missed(module, inst, || format!("{what} stays, as {NEEDS_REGISTERS}"));
+                    let why = objection.unwrap_or(NEEDS_REGISTERS);
+                    remarks.missed(module, inst, || format!("{what} stays, as {why}"));
                 }
             }
             if !goes {

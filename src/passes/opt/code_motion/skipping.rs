@@ -1,6 +1,6 @@
 //! The default rule for sinking: arithmetic goes behind a branch that skips it, if it saves enough for its registers.
 
-use super::classes::may_be_flattened;
+use super::classes::{NEEDS_REGISTERS, may_be_flattened};
 use super::uses::UseSpan;
 use crate::analysis::cost::{CostModel, REGISTER_BITS};
 use crate::analysis::rates::Rates;
@@ -10,6 +10,9 @@ use crate::util::IdMap;
 
 /// How many operations a branch must skip for each register that stays live up to it.
 const REGISTER_PRICE: usize = 4;
+
+/// The fewest operations that are moved. Less is lost in what the move does to a driver's schedule.
+const MIN_WORK: usize = 5;
 
 /// An instruction, and the block that it goes to.
 pub(super) type Move = (Value, Block);
@@ -84,10 +87,13 @@ impl<'a> Skipping<'a> {
         }
     }
 
-    /// Whether the moves to a target that were last weighed are worth making.
-    pub fn pays(&self, target: Block) -> bool {
+    /// Why the moves to a target that were last weighed are not worth making, if they are not.
+    pub fn objection(&self, target: Block) -> Option<&'static str> {
         let Balance { work, taken, freed } = self.balances[target];
-        work > 0 && work * REGISTER_BITS >= REGISTER_PRICE * taken.saturating_sub(freed)
+        if work * REGISTER_BITS < REGISTER_PRICE * taken.saturating_sub(freed) {
+            return Some(NEEDS_REGISTERS);
+        }
+        (work < MIN_WORK).then_some("the branch would skip too little")
     }
 }
 

@@ -3,6 +3,7 @@
 //! Copies are peeled off the front until the exit is sure to be taken. The original blocks are that last trip, so the
 //! code after the loop keeps using the values that it did. A loop that never goes round becomes a switch.
 
+mod invariants;
 mod nests;
 mod trip_count;
 
@@ -135,7 +136,8 @@ impl Unroller {
         };
         self.collect_region(module, looped);
         let size: usize = self.region.iter().map(|&block| module.block_size(block)).sum();
-        let work = size.saturating_sub(LOOP_OVERHEAD + induction.len()).max(1);
+        let repeated = size - invariants::count(module, &self.region);
+        let work = repeated.saturating_sub(LOOP_OVERHEAD + induction.len()).max(1);
         // Around a loop that would stay, the hint is left for the driver.
         let unrolls_fully = || nests::all_unroll_after(module, &self.region[1..], &induction);
         let is_asked = looped.control.contains(LoopControl::UNROLL)
@@ -143,7 +145,7 @@ impl Unroller {
         let worthwhile = if is_asked {
             MAX_TRIPS.saturating_sub(*limits.failed_trips).max(ALWAYS_COUNTED_TRIPS)
         } else {
-            size / work
+            repeated / work
         };
         let most = worthwhile.min(*limits.growth_budget / size);
         let exits_when = module[exit].succs()[0] == looped.merge;
