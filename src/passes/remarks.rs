@@ -1,7 +1,8 @@
 //! Collects what the passes have to say to shader authors.
 
-use crate::diagnostics::{Outcome, Remark};
+use spirv::Decoration;
 
+use crate::diagnostics::{Outcome, Remark};
 use crate::ir::{Module, Value};
 
 /// Collects remarks, at no cost when they are off.
@@ -44,6 +45,26 @@ pub(crate) fn quoted_name(module: &Module, value: Value, fallback: &str) -> Stri
     module
         .name(value)
         .map_or_else(|| fallback.into(), |name| format!("`{}`", name.escape_debug()))
+}
+
+/// A varying by its name or that of its block, and by its first Location, as far as it has them.
+pub(crate) fn describe_varying(module: &Module, variable: Value) -> String {
+    let block = module.block_of(variable);
+    let fallback = block.map(|block| quoted_name(module, block, "the varying"));
+    let name = quoted_name(module, variable, fallback.as_deref().unwrap_or("the varying"));
+    let of_first_member = || {
+        module
+            .find_decoration(block?, Some(0), Decoration::Location)?
+            .first()
+            .copied()
+    };
+    match module
+        .decoration_number(variable, Decoration::Location)
+        .or_else(of_first_member)
+    {
+        Some(location) => format!("{name} at Location {location}"),
+        None => name,
+    }
 }
 
 /// Where an instruction is, as in ` at a.frag:7`; nothing if the module does not say.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use spirv::{Decoration, StorageClass};
 
-use super::names::{describe, describe_varying, label};
+use super::names::{describe, label};
 use super::packing::{PackedVector, Packing};
 use super::pins::Pin;
 use super::rewrite::{Holder, Home, Rewrite};
@@ -11,6 +11,7 @@ use super::survey::SideSurvey;
 use super::{Boundary, PipelineStage};
 use crate::analysis::interface::{Interface, IoSlot, Qualifiers};
 use crate::ir::{self, Module, Op, Shape, Type, Value};
+use crate::passes::remarks::describe_varying;
 use crate::passes::{Progress, Unit};
 use crate::spv::encode_text;
 
@@ -78,7 +79,7 @@ impl Boundary {
     pub fn explain_packing(&mut self, unit: &mut Unit, packing: &Packing, is_repeated: bool) {
         let (module, outputs, reader) = (&unit.module, &self.outputs, self.reader.name);
         for (position, varying) in outputs.varyings.iter().enumerate() {
-            let whole = || describe_varying(module, outputs, position);
+            let whole = || describe_varying(module, varying.variable);
             if let Some(pin) = packing.kept[0][position] {
                 if !is_repeated {
                     self.statistics.pinned += varying.channels.len();

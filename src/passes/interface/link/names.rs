@@ -59,13 +59,3 @@ pub(super) fn describe(module: &Module, interface: &Interface, channels: &[usize
     }
     parts.join(" and ")
 }
-
-/// Names a whole varying, even if it has no channels.
-pub(super) fn describe_varying(module: &Module, interface: &Interface, varying: usize) -> String {
-    let varying = &interface.varyings[varying];
-    let name = module
-        .name(varying.variable)
-        .or_else(|| module.name(module.block_of(varying.variable)?));
-    let name = name.map_or("the varying".into(), |name| format!("`{}`", name.escape_debug()));
-    format!("{name} at Location {}", varying.locations.trailing_zeros())
-}

@@ -7,18 +7,25 @@ use crate::fold::FloatRules;
 use crate::ir::{Block, Cursor, Module, Op, Operands, Shape, Value};
 use crate::util::Changed;
 
+/// Whether a construct starts as a transposed matrix would.
 pub(super) fn is_candidate(module: &Module, construct: Value) -> bool {
-    matches!(module.shape(module.ty(construct)), Shape::Matrix { .. }) && rows(module, construct).is_some()
+    matches!(module.shape(module.ty(construct)), Shape::Matrix { .. })
+        && element(module, module.operand(construct, 0), 0).is_some()
 }
 
 pub(super) fn spot(module: &mut Module, floats: FloatRules, block: Block) -> Changed {
+    let mut changed = false;
     module.rebuild_body(block, |cursor, inst| {
-        if cursor.module.op(inst) == Op::CompositeConstruct && is_candidate(cursor.module, inst) {
-            rewrite(cursor, floats, inst);
+        if cursor.module.op(inst) == Op::CompositeConstruct
+            && is_candidate(cursor.module, inst)
+            && let Some(shuffles) = rows(cursor.module, inst)
+        {
+            rewrite(cursor, floats, inst, &shuffles);
+            changed = true;
         }
         cursor.keep(inst);
     });
-    true
+    changed
 }
 
 /// For each row, the operands of the shuffle that gives it.
@@ -51,15 +58,14 @@ fn element(module: &Module, column: Value, row: usize) -> Option<[Value; 2]> {
     is_component.then(|| module.args(scalar))
 }
 
-fn rewrite(cursor: &mut Cursor, floats: FloatRules, matrix: Value) {
-    let shuffles = rows(cursor.module, matrix).expect("the matrix is a candidate");
+fn rewrite(cursor: &mut Cursor, floats: FloatRules, matrix: Value, shuffles: &[Operands]) {
     let module = &mut *cursor.module;
     let element = module.component_type(module.ty(module.operand(matrix, 0)));
     let row_type = module.vector_type(element, module.operand_count(matrix) as u32);
     let shape = [module.declaration(row_type), module.literal(shuffles.len() as u32)];
     let original_type = module.intern_type(Op::TypeMatrix, &shape);
     let mut rows = Operands::new();
-    for operands in &shuffles {
+    for operands in shuffles {
         rows.push(build_folded(cursor, floats, Op::VectorShuffle, row_type, operands));
     }
     let original = build_folded(cursor, floats, Op::CompositeConstruct, original_type, &rows);

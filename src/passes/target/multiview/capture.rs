@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{BuiltIn, Decoration, StorageClass};
 
-use super::locations::describe_varying;
 use super::{Cause, Lowering, MultiviewObstacle, Refusable};
 use crate::analysis::accesses::{Use, UseKind};
 use crate::edit::follow_base_class;
 use crate::ir::{Block, Func, Module, Op, Shape, Traits, Type, Value};
+use crate::passes::remarks::describe_varying;
 
 /// An output variable, or one member if it is a struct.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,6 +12,7 @@ use super::stages::Stages;
 use super::{Cause, MultiviewObstacle, Refusable, ViewMask};
 use crate::analysis::interface::{Field, Qualifiers};
 use crate::ir::{self, Module, Traits, Value};
+use crate::passes::remarks::describe_varying;
 use crate::passes::remarks::{Remarks, quoted_name};
 
 /// Far above any device's Locations, and low enough that moving one cannot overflow.
@@ -223,16 +224,4 @@ fn refusal(module: &Module, variable: Value, what: &str) -> MultiviewObstacle {
         Cause::Interface,
         format!("{} {what}", describe_varying(module, variable)),
     )
-}
-
-/// A variable's name and Location, as far as it has them.
-pub(super) fn describe_varying(module: &Module, variable: Value) -> String {
-    let block = module
-        .pointee(variable)
-        .map(|ty| quoted_name(module, module.declaration(ty), "the varying"));
-    let name = quoted_name(module, variable, block.as_deref().unwrap_or("the varying"));
-    match module.decoration_number(variable, Decoration::Location) {
-        Some(location) => format!("{name} at Location {location}"),
-        None => name,
-    }
 }

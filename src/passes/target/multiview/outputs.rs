@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 use spirv::{BuiltIn, Capability, Decoration, StorageClass};
 
 use super::capture::{CapturedOutput, OutputKind, Part, is_output};
-use super::locations::describe_varying;
 use super::stages::{add_built_in, require_view_index};
 use super::{Cause, Lowering, MultiviewObstacle, Refusable};
 use crate::analysis::memory::root;
 use crate::analysis::memory::written_pointer;
 use crate::analysis::uniformity::Divergence;
 use crate::ir::{self, Block, Func, Module, Op, Value};
+use crate::passes::remarks::describe_varying;
 
 /// The shared outputs that depend on the view, each with an instruction that shows it.
 pub(super) fn dependent(
