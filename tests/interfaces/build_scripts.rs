@@ -39,7 +39,8 @@ impl Game {
             Command::new(env!("CARGO"))
                 .args(arguments.split(' '))
                 .arg("--offline")
-                .env("CARGO_TARGET_DIR", target),
+                .env("CARGO_TARGET_DIR", target)
+                .env("CARGO_INCREMENTAL", "0"),
         )
     }
 

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+mod glsl;
 mod shader;
 pub mod tools;
 pub mod vulkan;

@@ -6,7 +6,7 @@ use regex::Regex;
 use spvopt::Options;
 use spvopt::compare::{Settings, Verdict, compare};
 
-use super::tools;
+use super::{glsl, tools};
 
 /// The Vulkan version that shaders are compiled for unless a test says otherwise.
 const DEFAULT_ENV: &str = "vulkan1.2";
@@ -46,6 +46,10 @@ impl Shader {
     /// The same, for another Vulkan version or with more flags for glslang.
     #[track_caller]
     pub fn glsl_with(stage: &str, env: &'static str, flags: &[&str], source: &str) -> Self {
+        if flags.is_empty() {
+            let words = glsl::compile(stage, env, source.trim_start());
+            return Self::new(words.unwrap_or_else(|complaint| panic!("{complaint}")), env);
+        }
         Self::build(
             "glslang",
             &format!("shader.{stage}"),

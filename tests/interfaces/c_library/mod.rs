@@ -22,7 +22,11 @@ fn script(sandbox: &Sandbox, lines: &str) -> Run {
     // Ninja reports a compiler's errors on standard output.
     bash.args(["-c", &format!("set -e; PATH=$TOOLS/bin:$PATH; exec >&2; {lines}")])
         .envs([("ROOT", ROOT), ("CARGO", env!("CARGO")), ("SPVOPT", SPVOPT)])
-        .envs([("CMAKE_GENERATOR", "Ninja"), ("CARGO_NET_OFFLINE", "true")])
+        .envs([
+            ("CMAKE_GENERATOR", "Ninja"),
+            ("CARGO_NET_OFFLINE", "true"),
+            ("CARGO_INCREMENTAL", "0"),
+        ])
         // Cargo has put its own folder there, which holds the shared library too.
         .env_remove("LD_LIBRARY_PATH")
         .env("TOOLS", tools::prefix())
