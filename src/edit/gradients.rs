@@ -15,8 +15,7 @@ pub fn make_gradients_explicit(cursor: &mut Cursor, sample: Value) -> Option<()>
         _ => return None,
     };
     let access = module.as_image_access(sample)?;
-    let image = module.optional_operand(module.declaration(module.ty(access.image())), 0)?;
-    let dimensions = match Dim::from_u32(module.literal_operand(image, 1))? {
+    let dimensions = match module.image_dim(module.ty(access.image()))? {
         Dim::Dim1D => 1,
         Dim::Dim2D => 2,
         Dim::Dim3D | Dim::DimCube => 3,

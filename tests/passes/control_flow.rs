@@ -130,3 +130,12 @@ fn the_select_that_updates_a_loop_value_comes_after_those_that_read_it() {
     // The first takes the old best if the test holds, and the second keeps it if not.
     assert_eq!(selects[0][5], selects[1][6], "{listing}");
 }
+
+#[test]
+fn an_arm_that_never_runs_pulls_no_work_up() {
+    let input = compute(
+        "uint f(bool squares, uint x) { uint y = x; if (squares) y = x * x; return y; }
+        void main() { uint x = src[id]; dst[id] = f(false, x); dst[id + 16] = f(true, x); }",
+    );
+    input.optimize().assert_order(&["OpStore", "OpIMul"]);
+}

@@ -74,6 +74,15 @@ fn a_sample_starts_before_a_branch_that_it_always_follows() {
 }
 
 #[test]
+fn an_input_attachment_is_read_where_it_was() {
+    let input = fragment(
+        "layout(binding = 1, input_attachment_index = 0) uniform subpassInput below;
+        void main() { colour = vec4(0); if (mask > 0.5) colour = textureLod(albedo, uv, 1.0); colour += subpassLoad(below); }",
+    );
+    input.optimize().assert_order(&[BRANCH, "OpImageRead"]);
+}
+
+#[test]
 fn a_sample_stays_behind_whatever_guards_it_or_may_change_it() {
     for branch in [
         "discard;",

@@ -54,7 +54,8 @@ const VALID: &str = r#"
     OpBranch %latch
     %latch = OpLabel
     %next = OpIAdd %uint %count %one
-    OpBranchConditional %flag %header %done
+    %repeats = OpULessThan %bool %next %one
+    OpBranchConditional %repeats %header %done
     %done = OpLabel
     OpReturn
     OpFunctionEnd
@@ -111,7 +112,7 @@ fn assert_refused(cases: &[[&str; 4]]) {
 #[test]
 fn the_module_that_is_broken_here_starts_out_valid() {
     crate::support::Shader::assembly(VALID)
-        .inconclusive_because("step limit")
+        .inconclusive_because("writes no defined value")
         .optimize()
         .assert_counts(&[("OpFunctionCall", 0)]);
 }

@@ -3,7 +3,7 @@
 mod describe;
 mod shape;
 
-use spirv::StorageClass;
+use spirv::{Dim, StorageClass};
 
 pub(super) use self::describe::TypeInfo;
 pub use self::shape::{Kind, Numeric, Scalar, Shape};
@@ -173,6 +173,16 @@ impl Module {
         } else {
             ty
         }
+    }
+
+    /// The dimensionality of an image type, or of the image in a sampled one.
+    pub fn image_dim(&self, ty: Type) -> Option<Dim> {
+        let image = match self.shape(ty) {
+            Shape::Image => self.declaration(ty),
+            Shape::SampledImage => self.optional_operand(self.declaration(ty), 0)?,
+            _ => return None,
+        };
+        Dim::from_u32(self.literal_operand(image, 1))
     }
 
     /// The type that a pointer value points to.

@@ -40,7 +40,9 @@ impl Diamond {
             return None;
         };
         let control = SelectionControl::from_bits_retain(control);
+        // A branch on a constant is better folded: its dead arm would share values with live code, and pull them up.
         if module.ending(header) != Op::BranchConditional
+            || module.op(module.condition(header)?).is_constant()
             || control.contains(SelectionControl::DONT_FLATTEN)
             || module[merge].preds().len() != 2
             || module[merge].merge().is_loop()

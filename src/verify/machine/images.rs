@@ -5,7 +5,7 @@ use spirv::{Dim, ImageOperands};
 use super::Machine;
 use super::accesses::Target;
 use crate::fold::eval::to_f64;
-use crate::ir::{Effect, Op, Shape};
+use crate::ir::{Effect, Op};
 use crate::verify::Stop;
 use crate::verify::layout::{DESCRIPTOR_STRIDE, PACKED_SCALAR_BYTES, Stored};
 use crate::verify::values::{Cell, Execution, Lane, Mask, Reg};
@@ -172,9 +172,7 @@ impl Machine<'_, '_> {
     }
 
     fn is_input_attachment(&self, step: &Execution) -> bool {
-        let ty = self.module.ty(step.operands[0]);
-        self.module.shape(ty) == Shape::Image
-            && self.module.literal_operand(self.module.declaration(ty), 1) == Dim::DimSubpassData as u32
+        self.module.image_dim(self.module.ty(step.operands[0])) == Some(Dim::DimSubpassData)
     }
 
     /// Scatters texels over the addresses of their descriptor. The sample and level are operands from `rest` on.

@@ -76,9 +76,8 @@ fn select(module: &Module, points: &[BindingPoint]) -> Result<(Vec<Value>, Vec<V
 }
 
 fn can_be_sampled(module: &Module, image: Type) -> bool {
-    let operand = |position| module.literal_operand(module.declaration(image), position);
-    let (dim, sampled) = (operand(1), operand(5));
-    sampled != STORAGE_IMAGE && !(dim == Dim::DimBuffer as u32 && module.preamble.is_at_least(6))
+    let sampled = module.literal_operand(module.declaration(image), 5);
+    sampled != STORAGE_IMAGE && !(module.image_dim(image) == Some(Dim::DimBuffer) && module.preamble.is_at_least(6))
 }
 
 /// Makes a pointer to images one to combined image samplers.

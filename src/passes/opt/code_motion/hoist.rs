@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use spirv::LoopControl;
+use spirv::{Dim, LoopControl};
 
 use super::budget::Budget;
 use super::{classes, describe, repeats};
@@ -220,12 +220,16 @@ impl Hoister<'_> {
 
     /// Whether an instruction waits for memory, and is not one that the user wants as late as can be.
     fn is_slow_read(&self, module: &Module, inst: Value) -> bool {
-        matches!(
-            module.op(inst).effect(),
-            Effect::Load | Effect::ImageRead | Effect::ImplicitSample
-        ) && classes::class_of(module, inst).is_some_and(|class| {
-            matches!(class, SinkClass::LoadImage | SinkClass::LoadSsbo) && !self.sunk.contains(&class)
-        }) && cost::register_bits(module, module.ty(inst)).is_some()
+        let may_wait = match module.op(inst).effect() {
+            // A tiled GPU has an input attachment on the chip.
+            Effect::ImageRead => module.image_dim(module.ty(module.operand(inst, 0))) != Some(Dim::DimSubpassData),
+            effect => matches!(effect, Effect::Load | Effect::ImplicitSample),
+        };
+        let is_wanted =
+            |class| matches!(class, SinkClass::LoadImage | SinkClass::LoadSsbo) && !self.sunk.contains(&class);
+        may_wait
+            && classes::class_of(module, inst).is_some_and(is_wanted)
+            && cost::register_bits(module, module.ty(inst)).is_some()
     }
 
     /// Whether each operand is computed before the position `start`, or can be lifted over the same construct.
