@@ -56,9 +56,10 @@ impl Pipeline<'_> {
                 continue;
             }
             let mut has_more = self.promote_locals()? || simplified == Progress::Unfinished;
-            for pass in [&if_convert::PASS, &split::LOADS, &nested_breaks::PASS] {
-                has_more |= self.run(pass)?.is_change();
-            }
+            has_more |= self.run(&if_convert::PASS)?.is_change();
+            has_more |= self.run(&split::LOADS)?.is_change();
+            // Raw HLSL has to wait, as a flag joins paths that legalization may need to tell apart.
+            has_more |= self.findings.is_legal() && self.run(&nested_breaks::PASS)?.is_change();
             if !has_more {
                 break;
             }

@@ -49,6 +49,26 @@ fn a_sample_is_repeated_for_each_offset_of_a_loop_that_cannot_be_unrolled() {
 }
 
 #[test]
+fn an_offset_is_traced_past_a_nested_return() {
+    let pick = "int2 pick(inout float4 sum, float2 uv) {
+        int2 offset = int2(1, 0);
+        if (mode & 1) { sum *= uv.x; if (mode & 2) return int2(slot & 7, 1); offset = int2(0, 3); }
+        sum += tap(uv, offset);
+        return int2(2, 2);
+    }";
+    let body = "float4 sum = 1; int2 at = pick(sum, uv); return sum * at.x + at.y;";
+    let reference = fragment(
+        "",
+        "if ((mode & 1) == 0) return (1 + a.SampleLevel(smooth, uv, 0, int2(1, 0))) * 2 + 2;
+        float4 sum = 1; sum *= uv.x;
+        if (mode & 2) return sum * int(slot & 7) + 1;
+        return (sum + a.SampleLevel(smooth, uv, 0, int2(0, 3))) * 2 + 2;",
+    );
+    let output = fragment(&format!("{TAP}{pick}"), body).legalize_like(&reference);
+    output.assert_counts(&[("ConstOffset", 2), (r"OpSwitch \S+ \S+$", 0)]);
+}
+
+#[test]
 fn an_offset_may_come_from_a_table() {
     let table = "static const int2 taps[2] = { int2(1, 0), int2(-2, 7) };";
     let raw = fragment(&format!("{TAP}{table}"), "return tap(uv, taps[mode & 1]);");
