@@ -30,7 +30,7 @@ const MAX_VISITS: usize = 16;
 const OVERDRAFT_PRICE: usize = 4;
 
 /// How often the constructs that have kept something are looked at again.
-const MAX_ROUNDS: usize = 4;
+const MAX_ROUNDS: usize = 8;
 
 type Slice = SmallVec<[Value; MAX_SLICE]>;
 
@@ -266,6 +266,7 @@ impl Hoister<'_> {
                 };
                 let bits = self.added_bits(module, &budget, &slice, lift);
                 if bits > 0 && spent + bits > ceiling {
+                    self.lacked_room |= ceiling > 0;
                     continue;
                 }
                 let has_room = bits <= 0 || spent + bits <= room;
