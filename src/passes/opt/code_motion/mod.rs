@@ -3,10 +3,8 @@
 //! Each move trades operations or waiting for registers, at the prices of the target's cost model. The two halves
 //! never undo each other: nothing sinks into a loop, and a load rises only to where it runs just as often.
 
-mod budget;
 mod classes;
 mod hoist;
-mod repeats;
 mod sink;
 mod skipping;
 mod uses;
