@@ -13,10 +13,13 @@ use crate::ir::{Block, EntryPoint};
 use crate::spv::decode_text;
 
 /// How many rounds of seeded, steered and long runs an entry point gets while too little has run for a verdict.
-const MAX_ROUNDS: usize = 12;
+const MAX_ROUNDS: usize = 40;
 
 /// How many of them in a row may reach no new block.
-const MAX_BARREN_ROUNDS: usize = 3;
+const MAX_BARREN_ROUNDS: usize = 12;
+
+/// How many rounds in a row make long runs that reach no new block. Many brief runs then have a better chance.
+const MAX_BARREN_LONG_ROUNDS: usize = 3;
 
 /// How many times the step limit may have been spent when another entry point is begun.
 const MODULE_BUDGET: u64 = 64;
@@ -181,7 +184,7 @@ impl<'a> Comparison<'a> {
             .saturating_mul(self.settings.steered_runs);
         let programs = self.programs;
         self.steering.start_entry();
-        let mut last_fruitful_round = 0;
+        let (mut last_fruitful_round, mut last_fruitful_long_round) = (0, 0);
         for round in 0..MAX_ROUNDS {
             let reached = self.steering.reached_count();
             let mut steered = 0..steered_runs;
@@ -190,7 +193,10 @@ impl<'a> Comparison<'a> {
             self.spend(tally, step_limit, |steering| {
                 steered.next().and_then(|_| steering.next_inputs(programs))
             })?;
-            if !self.is_settled(tally) && (round > 0 || tally.values == 0) {
+            let is_long_due =
+                round - last_fruitful_long_round <= MAX_BARREN_LONG_ROUNDS && (round > 0 || tally.values == 0);
+            if is_long_due && !self.is_settled(tally) {
+                let reached = self.steering.reached_count();
                 // Narrow runs have been postponed last, and are the likeliest to end.
                 let mut postponed = std::mem::take(&mut tally.postponed);
                 self.spend(tally, full, |_| postponed.pop())?;
@@ -198,6 +204,9 @@ impl<'a> Comparison<'a> {
                 self.spend(tally, full, |steering| {
                     steered.next().and_then(|_| steering.next_inputs(programs))
                 })?;
+                if self.steering.reached_count() > reached {
+                    last_fruitful_long_round = round;
+                }
             }
             if self.steering.reached_count() > reached {
                 last_fruitful_round = round;
