@@ -6,7 +6,7 @@ use super::{Phase, Pipeline};
 use crate::diagnostics::{Error, InterfaceStatistics, LinkError};
 use crate::ir::{Module, Value};
 use crate::passes::interface::link::{Boundary, PASS, PipelineStage, Unread, drop_unread_members, order_stages};
-use crate::passes::opt::dce;
+use crate::passes::opt::{dce, simplify};
 use crate::passes::{Progress, Unit};
 
 /// How often one boundary is packed. Only an output that its own stage reads back can make work for another round.
@@ -48,14 +48,19 @@ impl<'a> Linker<'a> {
             for boundary in &mut boundaries {
                 self.forward(boundary)?;
             }
-            let mut is_untidy = vec![false; self.pipelines.len()];
+            let (mut has_new_stores, mut has_new_loads) =
+                (vec![false; self.pipelines.len()], vec![false; self.pipelines.len()]);
             for boundary in boundaries.iter_mut().rev() {
                 let [writer, reader] = self.pack(boundary, for_views)?;
-                is_untidy[boundary.writer.module] |= writer;
-                is_untidy[boundary.reader.module] |= reader;
+                has_new_stores[boundary.writer.module] |= writer;
+                has_new_loads[boundary.reader.module] |= reader;
             }
-            for position in (0..is_untidy.len()).filter(|&position| is_untidy[position]) {
-                self.in_module(position, Pipeline::simplify)?;
+            for position in 0..self.pipelines.len() {
+                if has_new_stores[position] {
+                    self.in_module(position, Pipeline::simplify)?;
+                } else if has_new_loads[position] {
+                    self.in_module(position, |pipeline| pipeline.run_all(&[&simplify::PASS, &dce::PASS]))?;
+                }
             }
         }
         Ok(boundaries.iter().map(|boundary| boundary.statistics).collect())
@@ -115,7 +120,11 @@ impl<'a> Linker<'a> {
             if packing.is_change {
                 has_new_reader |= self.step(reader, |unit| boundary.pack_inputs(unit, &packing, &read))?;
                 has_new_writer = self.step(writer, |unit| boundary.pack_outputs(unit, &packing, &written))?;
-                boundary.refresh(self.modules([writer, reader]))?;
+                let [from, to] = self.modules([writer, reader]);
+                boundary.refresh_outputs(from)?;
+                if !boundary.is_rasterized() || written.has_reads() {
+                    boundary.refresh_inputs(to)?;
+                }
             }
             if !boundary.is_rasterized() {
                 let unread = Unread::find(boundary, self.unit(reader));

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
@@ -39,6 +38,11 @@ impl Channel {
     }
 }
 
+/// Numbers the keys densely, Location by Location.
+fn cell_of((is_patch, slot): (bool, IoSlot)) -> usize {
+    (slot.location as usize * 2 + usize::from(is_patch)) * 4 + slot.component as usize
+}
+
 /// An input or output variable that is no built-in.
 #[derive(Clone, Debug)]
 pub struct Varying {
@@ -63,7 +67,8 @@ pub struct Interface {
     pub varyings: Vec<Varying>,
     /// Those of each varying in turn.
     pub channels: Vec<Channel>,
-    by_key: FxHashMap<(bool, IoSlot), usize>,
+    /// One more than the position of the channel in each [cell](cell_of); zero for none.
+    cells: Vec<u16>,
 }
 
 impl Interface {
@@ -79,7 +84,7 @@ impl Interface {
         let mut interface = Self {
             varyings: Vec::with_capacity(TYPICAL_CHANNELS / 4),
             channels: Vec::with_capacity(TYPICAL_CHANNELS),
-            by_key: FxHashMap::with_capacity_and_hasher(TYPICAL_CHANNELS, FxBuildHasher),
+            cells: Vec::with_capacity(4 * TYPICAL_CHANNELS),
         };
         for &variable in entry
             .interface
@@ -106,7 +111,7 @@ impl Interface {
 
     /// The channel that has this [key](Channel::key).
     pub fn find(&self, key: (bool, IoSlot)) -> Option<usize> {
-        self.by_key.get(&key).copied()
+        usize::from(*self.cells.get(cell_of(key))?).checked_sub(1)
     }
 
     /// A bit for each Location that is taken.
@@ -159,10 +164,13 @@ impl Interface {
                 path,
                 lane,
             };
-            if slot.component > 3 || self.by_key.insert(channel.key(), self.channels.len()).is_some() {
+            if slot.component > 3 || self.find(channel.key()).is_some() {
                 return Err("overlaps another varying, or the end of its Location");
             }
+            let cell = cell_of(channel.key());
             self.channels.push(channel);
+            self.cells.resize(self.cells.len().max(cell + 1), 0);
+            self.cells[cell] = self.channels.len() as u16;
         }
         let field = Field {
             qualifiers: field.qualifiers - ignored,

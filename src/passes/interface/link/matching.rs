@@ -22,20 +22,10 @@ impl Boundary {
     pub fn new([writer, reader]: [PipelineStage; 2], modules: [&Module; 2]) -> Result<Self, LinkError> {
         let outputs = interface(writer, modules[0], StorageClass::Output)?;
         let inputs = interface(reader, modules[1], StorageClass::Input)?;
-        // A varying of unknown size counts as one Location.
-        let counted = |varying: &Varying| {
-            if varying.is_sized {
-                varying.locations
-            } else {
-                1 << varying.locations.trailing_zeros()
-            }
-        };
-        let locations = outputs.varyings.iter().fold(0, |all, varying| all | counted(varying));
-        let (components, locations) = (outputs.channels.len(), locations.count_ones() as usize);
         let statistics = InterfaceStatistics {
             stages: [writer.name, reader.name],
-            components: [components; 2],
-            locations: [locations; 2],
+            components: [outputs.channels.len(); 2],
+            locations: [count_locations(&outputs); 2],
             ..InterfaceStatistics::default()
         };
         Ok(Self {
@@ -58,12 +48,17 @@ impl Boundary {
         }
     }
 
-    /// Reads both interfaces again, after they have been packed.
-    pub fn refresh(&mut self, modules: [&Module; 2]) -> Result<(), LinkError> {
-        let new = Self::new([self.writer, self.reader], modules)?;
-        self.statistics.components[1] = new.statistics.components[1];
-        self.statistics.locations[1] = new.statistics.locations[1];
-        (self.outputs, self.inputs) = (new.outputs, new.inputs);
+    /// Reads the writer's interface again, after it has been packed.
+    pub fn refresh_outputs(&mut self, module: &Module) -> Result<(), LinkError> {
+        self.outputs = interface(self.writer, module, StorageClass::Output)?;
+        self.statistics.components[1] = self.outputs.channels.len();
+        self.statistics.locations[1] = count_locations(&self.outputs);
+        Ok(())
+    }
+
+    /// The same for the reader's, which only further steps need.
+    pub fn refresh_inputs(&mut self, module: &Module) -> Result<(), LinkError> {
+        self.inputs = interface(self.reader, module, StorageClass::Input)?;
         Ok(())
     }
 
@@ -114,6 +109,19 @@ fn interface(stage: PipelineStage, module: &Module, class: StorageClass) -> Resu
         let message = format!("{name}, an {class:?} of the {} stage, {fault}", stage.name);
         LinkError::new(&[stage.module], Error::Refused(message))
     })
+}
+
+/// A varying of unknown size counts as one Location.
+fn count_locations(interface: &Interface) -> usize {
+    let mut all = 0u128;
+    for varying in &interface.varyings {
+        all |= if varying.is_sized {
+            varying.locations
+        } else {
+            1 << varying.locations.trailing_zeros()
+        };
+    }
+    all.count_ones() as usize
 }
 
 fn typed_name(module: &Module, interface: &Interface, channel: &Channel) -> String {

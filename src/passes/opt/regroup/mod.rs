@@ -22,8 +22,8 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         let (mut has_component_store, mut has_transpose) = (false, false);
         for &inst in &module[block].body {
             match module.op(inst) {
-                Op::Store => has_component_store |= stores::is_candidate(module, inst),
-                Op::CompositeConstruct => has_transpose |= transposes::is_candidate(module, inst),
+                Op::Store if !has_component_store => has_component_store = stores::is_candidate(module, inst),
+                Op::CompositeConstruct if !has_transpose => has_transpose = transposes::is_candidate(module, inst),
                 _ => {}
             }
         }

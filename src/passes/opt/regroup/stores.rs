@@ -74,6 +74,9 @@ fn describe(module: &Module, inst: Value) -> Option<Write> {
 
 pub(super) fn join(module: &mut Module, floats: FloatRules, block: Block) -> Changed {
     let runs = find_runs(module, block);
+    if runs.is_empty() {
+        return false;
+    }
     let mut stores = runs
         .iter()
         .flat_map(|run| run.stores.iter().map(move |&(store, _)| (store, run)))
@@ -89,7 +92,7 @@ pub(super) fn join(module: &mut Module, floats: FloatRules, block: Block) -> Cha
             }
         }
     });
-    !runs.is_empty()
+    true
 }
 
 /// The runs that cover their vector, in order.
@@ -133,19 +136,32 @@ impl StoreRun {
         (0..module.member_count(self.target.ty).unwrap_or(0)).all(is_written)
     }
 
-    fn store_whole(&self, cursor: &mut Cursor, floats: FloatRules, last: Value) {
-        let (path, ty) = (&self.target.path, self.target.ty);
-        let mut vector = cursor.module.undef(ty);
+    /// What the stores leave in the vector.
+    fn build_vector(&self, cursor: &mut Cursor, floats: FloatRules) -> Value {
+        let (ty, mut whole, mut lanes) = (self.target.ty, None, SmallVec::<[(u32, Value); 4]>::new());
         for &(store, lane) in &self.stores {
             let [_, value] = cursor.module.args(store);
-            vector = match lane {
-                Some(lane) => {
-                    let operands = [value, vector, cursor.module.literal(lane)];
-                    build_folded(cursor, floats, Op::CompositeInsert, ty, &operands)
-                }
-                None => value,
-            };
+            lanes.retain(|&mut (earlier, _)| lane.is_some_and(|lane| lane != earlier));
+            match lane {
+                Some(lane) => lanes.push((lane, value)),
+                None => whole = Some(value),
+            }
         }
+        lanes.sort_unstable();
+        let Some(mut vector) = whole else {
+            let parts: Operands = lanes.iter().map(|&(_, value)| value).collect();
+            return build_folded(cursor, floats, Op::CompositeConstruct, ty, &parts);
+        };
+        for (lane, value) in lanes {
+            let operands = [value, vector, cursor.module.literal(lane)];
+            vector = build_folded(cursor, floats, Op::CompositeInsert, ty, &operands);
+        }
+        vector
+    }
+
+    fn store_whole(&self, cursor: &mut Cursor, floats: FloatRules, last: Value) {
+        let (path, ty) = (&self.target.path, self.target.ty);
+        let vector = self.build_vector(cursor, floats);
         let mut pointer = path[0];
         if path.len() > 1 {
             let class = cursor
