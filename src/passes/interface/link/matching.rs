@@ -12,7 +12,7 @@ use super::names::{label, vector_type};
 use super::usage::Usage;
 use super::{Boundary, PipelineStage};
 use crate::analysis::Cfg;
-use crate::analysis::interface::{Channel, Interface, Qualifiers, Varying};
+use crate::analysis::interface::{Channel, Interface, Qualifiers};
 use crate::diagnostics::{Error, InterfaceStatistics, LinkError};
 use crate::ir::Module;
 use crate::passes::remarks::quoted_name;
