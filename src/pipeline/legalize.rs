@@ -58,6 +58,8 @@ pub(crate) fn lift_to_run(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
     let mut pipeline = Pipeline::resume(module, Phase::Strip, &options);
     let legalized = pipeline.run_through(Phase::Legalize);
     legalized.map_err(|error| LoadError::Unsupported(error.to_string()))?;
+    // What the input leaves undefined has to stay so, and not be written as zero.
+    pipeline.unit.module.take_introduced_undefs();
     let cfg = pipeline.unit.cfg();
     lift(&emit(&mut pipeline.unit.module, &cfg))
 }

@@ -123,3 +123,15 @@ fn a_storage_image_is_memory() {
     template.difference(&format!("{store} {load}"), &format!("{load} {store}"));
     assert_eq!(template.difference(store, "").output, "a texel of set 0, binding 3");
 }
+
+#[test]
+fn a_large_index_into_descriptors_reaches_no_other_variable() {
+    let tables = "#extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 3) restrict buffer Table { uint words[]; } tables[];";
+    let template = Template::compute(1, tables);
+    let store = "for (uint k = 1; k < 4; k++) tables[4096 * k].words[0] = m;";
+    template.assert_same(
+        &format!("tables[0].words[1] = 0; u = n; {store} f = float(u);"),
+        &format!("tables[0].words[1] = 0; u = n; f = float(n); {store}"),
+    );
+}

@@ -108,3 +108,19 @@ fn fragment(functions: &str, body: &str) -> Raw {
         ),
     )
 }
+
+#[test]
+fn what_raw_input_leaves_undefined_is_not_held_against_the_output() {
+    // To run an interpolation of a copy, the interpreter has to legalize first.
+    let shader = |first: &str| {
+        let source = format!(
+            "float4 main(float2 uv : TEXCOORD) : SV_Target {{
+                float found{first};
+                if (uv.x > 0.5) found = uv.y;
+                return float4(EvaluateAttributeAtSample(uv, 1), found, 1);
+            }}"
+        );
+        Raw::hlsl("frag", &source)
+    };
+    assert_same(&shader("").0, &shader(" = 7").with_flags(&["--legalize-hlsl"]));
+}

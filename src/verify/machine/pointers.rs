@@ -6,9 +6,9 @@ use spirv::Decoration;
 use super::Machine;
 use crate::ir::{Shape, Value};
 use crate::verify::Stop;
-use crate::verify::layout::{Addressing, Chain, Stored};
+use crate::verify::layout::{Addressing, Chain, DESCRIPTOR_STRIDE, Stored};
 use crate::verify::values::{Execution, Reg};
-use crate::verify::world::scramble;
+use crate::verify::world::{scramble, within_region};
 
 /// The length of a runtime array is at most this, though it may be indexed at will.
 const MAX_RUNTIME_LENGTH: u64 = 40;
@@ -68,7 +68,12 @@ impl Machine<'_, '_> {
                     is_outside = true;
                     return None;
                 }
-                address = address.wrapping_add((lane.signed(term.reg, 0)? as u64).wrapping_mul(term.stride));
+                let next = address.wrapping_add((lane.signed(term.reg, 0)? as u64).wrapping_mul(term.stride));
+                address = if term.stride < DESCRIPTOR_STRIDE {
+                    next
+                } else {
+                    within_region(address, next)
+                };
             }
             Some(address)
         });

@@ -26,6 +26,11 @@ const REGION_BITS: u32 = 48;
 /// The bytes that are generated, and tracked, together.
 pub const PAGE_BYTES: u64 = 16;
 
+/// Wraps an address around so that it stays in the region of `base`. An array of descriptors can be longer than that.
+pub fn within_region(base: u64, address: u64) -> u64 {
+    region_number(base) << REGION_BITS | address & ((1 << REGION_BITS) - 1)
+}
+
 /// What a region of memory holds before the shader runs, and whether anyone sees it after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RegionKind {
