@@ -158,3 +158,19 @@ fn the_only_call_of_a_function_is_copied_with_each_copy_of_its_caller() {
     );
     input.optimize().assert_counts(&[("OpFunctionCall", 0), ("OpIMul", 2)]);
 }
+
+#[test]
+fn a_local_does_not_carry_its_value_to_the_next_call() {
+    compute(
+        "void record(uint i) {
+            uint found;
+            if (src[i] > 3) found = src[i + 1];
+            dst[id + 16] += i;
+            if (src[i] > 5) dst[id] += found;
+        }
+        void main() { for (uint i = 0; i < src[0] % 5; i++) record(i); }",
+    )
+    .optimize()
+    // One for the counter, and one after the branch.
+    .assert_counts(&[("OpPhi", 2)]);
+}

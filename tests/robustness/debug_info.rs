@@ -143,8 +143,12 @@ fn promoted_variables_keep_their_values() {
     let debugger = Debugger::open(&optimized);
     assert_eq!(listed(&debugger.values, "total"), ["OpLoad", "OpPhi", "OpIAdd"]);
     assert_eq!(listed(&debugger.values, "counter"), ["3", "OpPhi", "OpIAdd"]);
-    assert_eq!(listed(&debugger.values, "doubled"), ["OpIMul"]);
-    assert_eq!(listed(&debugger.values, "pair.1"), ["OpISub", "OpBitwiseXor"]);
+    // These are called from a loop, and have no value at the start of each call.
+    assert_eq!(listed(&debugger.values, "doubled"), ["OpUndef", "OpIMul"]);
+    assert_eq!(
+        listed(&debugger.values, "pair.1"),
+        ["OpUndef", "OpISub", "OpBitwiseXor"]
+    );
     // The shift now runs whichever way the branch would have gone, so it is never the variable's value.
     assert_eq!(listed(&debugger.values, "picked"), ["1", "OpSelect"]);
     assert_eq!(listed(&debugger.values, "unused"), ["OpUndef"]);

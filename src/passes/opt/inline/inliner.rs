@@ -31,6 +31,7 @@ struct CallSite {
     block: Block,
     depth: usize,
     in_continue: bool,
+    in_loop: bool,
     /// If the block follows a call, where the instructions that wait for it start.
     first_waiting: Option<usize>,
 }
@@ -56,7 +57,7 @@ impl<'a> Inliner<'a> {
 
     pub fn inline_into(&mut self, module: &mut Module, caller: Func, blocks: &[Block]) {
         self.cloner.reset();
-        self.add_sites(module, blocks, 0, false);
+        self.add_sites(module, blocks, None);
         while let Some(site) = self.sites.pop() {
             // Each call would otherwise move all the edges of a switch.
             if site.first_waiting.is_none() && module[site.block].succs().len() > 2 {
@@ -68,8 +69,9 @@ impl<'a> Inliner<'a> {
         }
     }
 
-    /// Notes the latest copies of some blocks, if they name functions.
-    fn add_sites(&mut self, module: &Module, originals: &[Block], depth: usize, in_continue: bool) {
+    /// Notes the latest copies of some blocks, if they name functions. `call` is where they were inlined, if they were.
+    fn add_sites(&mut self, module: &Module, originals: &[Block], call: Option<CallSite>) {
+        let (depth, in_continue, in_loop) = call.map_or((0, false, false), |it| (it.depth, it.in_continue, it.in_loop));
         let is_opaque = |&inst: &Value| module.op(inst).effect() == Effect::Opaque;
         for &original in originals
             .iter()
@@ -80,6 +82,7 @@ impl<'a> Inliner<'a> {
                 block: self.cloner.block(original),
                 depth: depth + self.cfg.depth(original) + usize::from(module[original].merge().is_loop()),
                 in_continue: in_continue || self.cfg.in_continue_construct(original),
+                in_loop: in_loop || self.cfg.innermost_loop(original).is_some(),
                 first_waiting: None,
             });
         }
@@ -102,7 +105,7 @@ impl<'a> Inliner<'a> {
             } else {
                 self.make_copy(module, inst, func, callee);
             }
-            self.adopt_locals(module, func, caller, site.block, module[inst].loc);
+            self.adopt_locals(module, func, caller, site, module[inst].loc);
             self.finish_call(module, inst, callee);
             if callee.is_straight() {
                 self.waiting.extend(self.cloner.copies().iter().rev());
@@ -118,7 +121,7 @@ impl<'a> Inliner<'a> {
                 first_waiting: Some(first_waiting),
                 ..site
             });
-            return self.add_sites(module, callee.blocks, site.depth, site.in_continue);
+            return self.add_sites(module, callee.blocks, Some(site));
         }
     }
 
@@ -171,13 +174,19 @@ impl<'a> Inliner<'a> {
     }
 
     /// Gives the caller what stands for the locals of `func`. Their initializers run on every call.
-    fn adopt_locals(&self, module: &mut Module, func: Func, caller: Func, block: Block, loc: Loc) {
+    fn adopt_locals(&self, module: &mut Module, func: Func, caller: Func, site: CallSite, loc: Loc) {
         for index in 0..module[func].variables.len() {
             let variable = self.cloner.value(module[func].variables[index]);
             module[caller].variables.push(variable);
             if let Some(first) = module.initializer(variable) {
                 module.set_initializer(variable, None);
-                module.at_end(block).at(loc).store(variable, first);
+                module.at_end(site.block).at(loc).store(variable, first);
+            } else if site.in_loop
+                && let Some(ty) = module.pointee(variable).filter(|&ty| module.is_plain_data(ty))
+            {
+                // Otherwise what one call leaves in it would stay live round the loop, for the next.
+                let undef = module.undef(ty);
+                module.at_end(site.block).at(loc).store(variable, undef);
             }
         }
     }
