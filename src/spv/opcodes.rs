@@ -199,7 +199,7 @@ opcodes! {
         RayQueryGetIntersectionLSSRadiiNV RayQueryGetIntersectionLSSHitValueNV
         RayQueryIsSphereHitNV RayQueryIsLSSHitNV;
 
-    core Opaque: FunctionCall ExtInst ExtInstWithForwardRefsKHR CopyMemory DemoteToHelperInvocation
+    core Opaque: SetMeshOutputsEXT FunctionCall ExtInst ExtInstWithForwardRefsKHR CopyMemory DemoteToHelperInvocation
         HitObjectRecordFromQueryEXT UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR
         UntypedArrayLengthKHR BufferPointerEXT;
     glsl Opaque: Modf Frexp IMix;

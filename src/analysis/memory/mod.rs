@@ -6,7 +6,7 @@
 mod pointers;
 mod regions;
 
-use spirv::{MemoryAccess, StorageClass};
+use spirv::{ExecutionModel, MemoryAccess, StorageClass};
 
 pub use self::pointers::{are_disjoint, has_known_indices, internal_root, is_overlay, local_root, root};
 pub use self::regions::{Region, Regions};
@@ -63,12 +63,20 @@ pub fn pointer_access(module: &Module, pointer: Value) -> Access {
     let region = match is_buffer {
         true if is_variable && is_fixed() => Region::Constant,
         true => Region::Buffer,
+        false if class == Class::TaskPayloadWorkgroupEXT && is_mesh_shader(module) => Region::Constant,
         false => class_region(class),
     };
     Access {
         region,
         is_plain: is_stable,
     }
+}
+
+/// Whether all that a module holds is mesh shaders, which can only read their payload.
+#[cold]
+fn is_mesh_shader(module: &Module) -> bool {
+    let entries = &module.preamble.entry_points;
+    !entries.is_empty() && entries.iter().all(|entry| entry.model == ExecutionModel::MeshEXT)
 }
 
 fn class_region(class: StorageClass) -> Region {
@@ -169,6 +177,7 @@ fn written_by(module: &Module, inst: Value) -> Regions {
         Effect::QueryUpdate => Region::Query.into(),
         Effect::Synchronizes if synchronizes_locally(module, inst) => Regions::MUTABLE,
         Effect::Synchronizes => Regions::SHARED,
+        _ if module.op(inst) == Op::SetMeshOutputsEXT => Region::Output.into(),
         _ => Regions::MUTABLE,
     }
 }

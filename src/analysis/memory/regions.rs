@@ -15,7 +15,7 @@ pub enum Region {
     Query,
     /// Ray payloads, hit attributes and everything else that can change.
     Other,
-    /// Inputs, push constants, uniform buffers, descriptors, and buffers that are read-only and restrict.
+    /// Inputs, a mesh shader's payload, push constants, uniform buffers, descriptors, and restrict read-only buffers.
     Constant,
 }
 

@@ -66,7 +66,7 @@ impl Mobility {
 
 /// Whether an element that `load` has read in `home`, as a part of a larger value, may be read by itself in `target`,
 /// which `home` dominates. `indices` lead to it, and `divergence` is asked only if one of them has to be uniform.
-/// `is_unchanged` is asked of a buffer that can be written.
+/// `is_unchanged` is asked of a buffer that can be written. The new pointer needs any `NonUniform` of the old.
 pub fn may_read_element<'a>(
     module: &Module,
     cfg: &Cfg,
@@ -97,8 +97,7 @@ pub fn may_read_element<'a>(
             let divergence = std::cell::LazyCell::new(divergence);
             indices.all(|index| module.op(index) == Op::Constant || !divergence.varies(index))
         }
-        // A new pointer would have to be marked too.
-        _ => !(module.traits(load) | module.traits(pointer)).contains(Traits::NON_UNIFORM),
+        _ => true,
     }
 }
 

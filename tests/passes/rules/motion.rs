@@ -41,6 +41,49 @@ fn a_table_that_is_copied_in_a_waterfall_loop_is_not_read_after_it() {
 }
 
 #[test]
+fn a_copy_from_a_non_uniform_buffer_is_read_in_place_with_the_mark() {
+    let input = compute(
+        "#extension GL_EXT_nonuniform_qualifier : require
+        layout(binding = 2) uniform Palette { uvec4 tones[3]; } palettes[2];
+        void main() {
+            uvec4 tones[3] = palettes[nonuniformEXT(id & 1)].tones;
+            dst[id] = tones[id % 3].y;
+        }",
+    );
+    // The interpreter finds a difference if the mark is lost.
+    input.optimize().assert_counts(&[(LOCAL, 0)]);
+}
+
+#[test]
+fn a_copy_of_the_payload_is_read_in_place_only_where_it_cannot_change() {
+    let head = "#extension GL_EXT_mesh_shader : require
+        layout(local_size_x = 4) in;
+        struct Payload { uint picks[4]; };
+        taskPayloadSharedEXT Payload payload;
+        layout(binding = 0) buffer Dst { uint dst[]; };
+        #define id gl_LocalInvocationIndex";
+    let mesh = "layout(points, max_vertices = 4, max_primitives = 4) out;
+        void main() {
+            uint picks[4] = payload.picks;
+            SetMeshOutputsEXT(0, 0);
+            dst[id] = picks[id];
+        }";
+    let task = "void main() {
+            payload.picks[id] = dst[id];
+            barrier();
+            uint picks[4] = payload.picks;
+            barrier();
+            payload.picks[id] = 0;
+            dst[id] = picks[id];
+            EmitMeshTasksEXT(1, 1, 1);
+        }";
+    for (stage, source, locals) in [("mesh", mesh, 0), ("task", task, 1)] {
+        let input = with_head(stage, head, source);
+        input.optimize().assert_counts(&[(LOCAL, locals)]);
+    }
+}
+
+#[test]
 fn a_read_past_the_end_of_an_array_stays_behind_its_test() {
     let source = |index| {
         format!(

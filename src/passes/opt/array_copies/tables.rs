@@ -13,7 +13,7 @@ use crate::analysis::motion::WriteCounts;
 use crate::analysis::uniformity::Divergence;
 use crate::analysis::{Cfg, DefiningBlocks, motion};
 use crate::edit::follow_base_class;
-use crate::ir::{Module, Op, Operands, Shape, Value};
+use crate::ir::{Module, Op, Operands, Shape, Traits, Value};
 use crate::util::Changed;
 
 /// How many extracts and logical copies may stand between a load and the store of the copy.
@@ -234,6 +234,7 @@ fn can_read_in_place(module: &Module, cfg: &Cfg, analyses: &mut Analyses, uses: 
 
 /// Makes the access chains into a copy lead into its original.
 fn read_in_place(module: &mut Module, uses: &[Use], original: Original) {
+    let marks = module.traits(original.load) | module.traits(module.operand(original.load, 0));
     let mut prefix = original.chain;
     prefix.extend(original.path.iter().map(|&index| module.constant_u32(index)));
     for chain in uses.iter().filter(|found| found.kind == UseKind::Chain) {
@@ -244,5 +245,8 @@ fn read_in_place(module: &mut Module, uses: &[Use], original: Original) {
             .collect();
         module.rewrite(chain.inst, Op::AccessChain, &operands);
         follow_base_class(module, chain.inst);
+        if marks.contains(Traits::NON_UNIFORM) {
+            module.mark_non_uniform(chain.inst);
+        }
     }
 }
