@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::constructs::{self, Nesting};
 use super::dominators::{self, Dominance};
 use super::order::Walk;
 use crate::ir::{Block, Func, Module, Printed};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// Everything that is derived from the control-flow graph. It must have been pruned: the only unreachable blocks are
 /// then the empty merge blocks and continue targets that a live header needs.
@@ -15,18 +17,18 @@ use crate::util::IdMap;
 pub struct Cfg {
     /// The count of edits that this was computed after.
     graph_edits: u64,
-    order: Vec<Block>,
-    functions: Vec<(Func, Range<usize>)>,
+    order: Buffer<Block>,
+    functions: SmallVec<[(Func, Range<usize>); 1]>,
     pub(super) positions: IdMap<Block, u32>,
     pub(super) nesting: IdMap<Block, Nesting>,
     pub(super) dominance: IdMap<Block, Dominance>,
-    pub(super) preorder: Vec<Block>,
+    pub(super) preorder: Buffer<Block>,
 }
 
 impl Cfg {
     /// Analyses those of the functions that have a body.
     pub fn new(module: &Module, functions: &[Func]) -> Self {
-        let mut order = Vec::with_capacity(module.block_count());
+        let mut order = Buffer::with_capacity(module.block_count());
         let mut walk = Walk::new(module);
         let with_range = |&func: &Func| {
             let start = order.len();

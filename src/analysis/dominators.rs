@@ -6,7 +6,7 @@
 use super::constructs::Nesting;
 use super::{Cfg, Role};
 use crate::ir::{Block, Module};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Dominance {
@@ -57,7 +57,7 @@ pub(super) fn compute(
     order: &[Block],
     positions: &IdMap<Block, u32>,
     nesting: &IdMap<Block, Nesting>,
-) -> (Tree, Vec<Block>) {
+) -> (Tree, Buffer<Block>) {
     let mut tree = Tree::new(module.block_count());
     for &block in order {
         let forward = module[block]
@@ -86,7 +86,7 @@ pub(super) fn compute(
             tree[block].enter = tree[parent].size - 1;
         }
     }
-    let (mut preorder, mut next_root) = (order.to_vec(), 0);
+    let (mut preorder, mut next_root) = (Buffer::from_iter(order.iter().copied()), 0);
     for &block in order {
         let Dominance {
             parent,

@@ -2,20 +2,20 @@
 //! successors. Each construct is one interval of it, from its header up to its merge block.
 
 use crate::ir::{Block, Module};
-use crate::util::IdSet;
+use crate::util::{Buffer, IdSet};
 
 /// Scratch space for ordering one function after another.
 pub(super) struct Walk {
     seen: IdSet<Block>,
     /// Each block, and whether everything after it has been ordered.
-    stack: Vec<(Block, bool)>,
+    stack: Buffer<(Block, bool)>,
 }
 
 impl Walk {
     pub fn new(module: &Module) -> Self {
         Self {
             seen: IdSet::new(module.block_count()),
-            stack: Vec::with_capacity(32),
+            stack: Buffer::with_capacity(32),
         }
     }
 

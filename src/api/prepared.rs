@@ -50,7 +50,8 @@ impl Prepared {
                 let cfg = pipeline.unit.cfg();
                 let (compacted, _) = lift(&emit(&mut pipeline.unit.module, &cfg))?;
                 let origins = pipeline.unit.origins.carried_over(&pipeline.unit.module, &compacted);
-                Loaded::Lifted(Box::new(compacted), origins)
+                // A copy has just the room that it needs, where the original may have taken over that of a larger module.
+Loaded::Lifted(Box::new(compacted.clone()), origins)
             }
         };
         Ok(Self {

@@ -4,6 +4,7 @@ use super::{Fault, Severity, require};
 use crate::analysis::{Cfg, Role};
 use crate::diagnostics::limits::MAX_CONSTRUCT_DEPTH;
 use crate::ir::{Block, Merge, Module, Op};
+use crate::util::Buffer;
 
 pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
     for (_, blocks) in cfg.functions() {
@@ -27,7 +28,7 @@ pub(super) fn check(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
 
 /// Constructs must be properly nested intervals of the structured order.
 fn check_nesting(module: &Module, cfg: &Cfg) -> Result<(), Fault> {
-    let mut open: Vec<Block> = Vec::new();
+    let mut open: Buffer<Block> = Buffer::default();
     for &block in cfg.blocks() {
         let at = module[block].terminator;
         match cfg.role(block) {

@@ -2,11 +2,12 @@
 
 use super::Emitter;
 use crate::ir::{Decorations, Effect, Inst, Op, Shape, Value};
+use crate::util::Buffer;
 
 #[derive(Default)]
 pub(super) struct DeclarationState {
     /// Declarations that wait for their operands, each with the next operand to look at.
-    stack: Vec<(Value, usize)>,
+    stack: Buffer<(Value, usize)>,
     /// Pointers that have been declared ahead. Each is completed once no type is half written, which breaks cycles.
     incomplete_pointers: Vec<Value>,
     open_types: usize,
@@ -24,6 +25,7 @@ impl Emitter<'_> {
         if self.try_scalar(root) {
             return;
         }
+
         self.start_declaration(root);
         loop {
             if self.globals.open_types == 0

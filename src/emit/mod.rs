@@ -14,7 +14,7 @@ mod zeros;
 use crate::analysis::Cfg;
 use crate::ir::{Decorations, Module, Op, Value};
 use crate::spv::MAX_INSTRUCTION_WORDS;
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// Writes a module. `cfg` must cover its live functions.
 pub(crate) fn emit(module: &mut Module, cfg: &Cfg) -> Vec<u32> {
@@ -28,23 +28,22 @@ pub(crate) fn emit(module: &mut Module, cfg: &Cfg) -> Vec<u32> {
         emitter.word(root);
     }
     // Variables keep their order, and so their places in shared memory, on which a stray index may have come to rely.
-    emitter.waiting_variables = Some(Vec::new());
+    emitter.waiting_variables = Some(Buffer::with_capacity(0));
     emitter.functions(cfg);
     let mut variables = emitter.waiting_variables.take().unwrap_or_default();
     variables.sort_unstable();
-    for variable in variables {
+    for &variable in &variables {
         emitter.declare(variable);
     }
     emitter.finish()
 }
 
 /// The words of one part of the module.
-#[derive(Default)]
-struct Section(Vec<u32>);
+struct Section(Buffer<u32>);
 
 impl Section {
     fn with_capacity(words: usize) -> Self {
-        Self(Vec::with_capacity(words))
+        Self(Buffer::with_capacity(words))
     }
 
     /// Starts an instruction, which [`Self::close`] ends.
@@ -92,7 +91,7 @@ struct Emitter<'a> {
     declarations: Section,
     code: Section,
     /// While functions are written, the global variables that they have used and that are still to be declared.
-    waiting_variables: Option<Vec<Value>>,
+    waiting_variables: Option<Buffer<Value>>,
     globals: globals::DeclarationState,
     body: functions::FunctionState,
     handles: handles::Handles,

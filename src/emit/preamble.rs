@@ -3,6 +3,7 @@
 use super::{Emitter, Section};
 use crate::ir::Op;
 use crate::spv::HEADER_WORDS;
+use crate::util::Buffer;
 
 impl Emitter<'_> {
     pub(super) fn finish(mut self) -> Vec<u32> {
@@ -27,40 +28,33 @@ impl Emitter<'_> {
         for extension in &preamble.extensions {
             top.write(Op::Extension, [], extension);
         }
-        top.0.extend(self.imports.0);
+        top.0.extend_from_slice(&self.imports.0);
         top.write(Op::MemoryModel, preamble.memory_model, &[]);
         if let Some(width) = preamble.handle_width {
             top.write(Op::SamplerImageAddressingModeNV, [width], &[]);
         }
 
-        let Self {
-            strings,
-            annotations,
-            declarations,
-            code,
-            ..
-        } = self;
         [
-            top,
-            entry_points,
-            modes,
-            strings,
-            sources,
-            names,
-            processes,
-            annotations,
-            declarations,
-            records,
-            code,
+            &top,
+            &entry_points,
+            &modes,
+            &self.strings,
+            &sources,
+            &names,
+            &processes,
+            &self.annotations,
+            &self.declarations,
+            &records,
+            &self.code,
         ]
-        .map(|section| section.0)
+        .map(|section| &section.0[..])
         .concat()
     }
 
     fn execution_modes(&mut self) -> Section {
-        let (module, mut section) = (self.module, Section::default());
+        let (module, mut section) = (self.module, Section::with_capacity(0));
         for mode in &module.preamble.execution_modes {
-            let operands: Vec<u32> = mode.operands.iter().map(|&operand| self.word(operand)).collect();
+            let operands: Buffer<u32> = mode.operands.iter().map(|&operand| self.word(operand)).collect();
             section.write(mode.op, [self.id(mode.function), mode.mode], &operands);
         }
         section
@@ -86,7 +80,7 @@ impl Emitter<'_> {
 
     /// The source records, and the `OpModuleProcessed` ones, which come after the names.
     fn sources(&mut self) -> (Section, Section) {
-        let (mut sources, mut processes) = (Section::default(), Section::default());
+        let (mut sources, mut processes) = (Section::with_capacity(0), Section::with_capacity(0));
         for record in &self.module.debug.sources {
             let section = if record.op == Op::ModuleProcessed {
                 &mut processes
@@ -106,7 +100,7 @@ impl Emitter<'_> {
     fn names(&self) -> Section {
         let mut section = Section::with_capacity(self.module.names().len() * 5);
         let of_one_target = self.module.names().chunk_by(|a, b| a.target == b.target);
-        let mut groups = Vec::with_capacity(self.module.names().len());
+        let mut groups = Buffer::with_capacity(self.module.names().len());
         groups.extend(
             of_one_target
                 .map(|names| (self.words[names[0].target], names))

@@ -7,7 +7,7 @@ use crate::diagnostics::Error;
 use crate::diagnostics::limits::MAX_GROUP_WORDS;
 use crate::ir::{Decoration, Decorations, Op};
 use crate::spv::{MAX_INSTRUCTION_WORDS, RawInst};
-use crate::util::Id;
+use crate::util::{Buffer, Id};
 
 #[derive(Clone, Copy)]
 struct Annotation<'a> {
@@ -21,18 +21,18 @@ struct Annotation<'a> {
 }
 
 pub(super) struct Annotations<'a> {
-    all: Vec<Annotation<'a>>,
+    all: Buffer<Annotation<'a>>,
     from_groups: usize,
     /// Scratch space for the decorations of one id.
-    decorations: Vec<Decoration>,
+    decorations: Buffer<Decoration>,
 }
 
 impl<'a> Annotations<'a> {
     pub fn new(capacity: usize) -> Self {
         Self {
-            all: Vec::with_capacity(capacity),
+            all: Buffer::with_capacity(capacity),
             from_groups: 0,
-            decorations: Vec::with_capacity(16),
+            decorations: Buffer::with_capacity(16),
         }
     }
 

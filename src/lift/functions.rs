@@ -8,6 +8,7 @@ use crate::diagnostics::LoadError;
 use crate::edit::{set_entry, set_merge};
 use crate::ir::{Block, Effect, Func, Inst, Merge, Op, Traits, Type, Value};
 use crate::spv::{RawInst, Reader};
+use crate::util::Buffer;
 
 /// The function being lifted.
 pub(super) struct Body<'a> {
@@ -17,7 +18,7 @@ pub(super) struct Body<'a> {
     /// Each phi with its block, to be put in predecessor order once all edges are known.
     pub phis: Vec<(Block, Value, RawInst<'a>)>,
     /// The body of the current block, which is then allocated once.
-    pub insts: Vec<Value>,
+    pub insts: Buffer<Value>,
 }
 
 impl<'a> Lifter<'a> {

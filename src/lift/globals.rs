@@ -228,7 +228,8 @@ impl Lifter<'_> {
             && let Some(count @ ..=MAX_EXPANDED_REPLICAS) = self.module.member_count(parsed.ty)
         {
             head.op = Op::ConstantComposite;
-            self.operands.resize(count as usize, self.operands[0]);
+            let member = self.operands[0];
+            self.operands.resize(count as usize, member);
         }
         // Some front ends put specialization constants in a plain composite.
         if head.op == Op::ConstantComposite && self.operands.iter().any(|&m| self.module.op(m).is_spec_constant()) {

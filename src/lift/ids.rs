@@ -6,6 +6,7 @@ use super::{Lifted, Lifter, Parsed};
 use crate::diagnostics::LoadError;
 use crate::ir::{Block, Inst, Op, Type, Value};
 use crate::spv::{RawInst, Reader};
+use crate::util::Buffer;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Meaning {
@@ -31,9 +32,9 @@ struct IdEntry {
 pub(super) struct Ids {
     bound: u32,
     /// Grown on demand, so that a small file with a huge bound costs little.
-    slots: Vec<IdEntry>,
+    slots: Buffer<IdEntry>,
     /// Each id that was used before its definition, with the offset of that use.
-    forward_uses: Vec<(u32, usize)>,
+    forward_uses: Buffer<(u32, usize)>,
 }
 
 impl Ids {
@@ -41,8 +42,8 @@ impl Ids {
         const PRESIZED: u32 = 1 << 14;
         Self {
             bound,
-            slots: vec![IdEntry::default(); bound.min(PRESIZED) as usize],
-            forward_uses: Vec::with_capacity(32),
+            slots: std::iter::repeat_n(IdEntry::default(), bound.min(PRESIZED) as usize).collect(),
+            forward_uses: Buffer::with_capacity(32),
         }
     }
 

@@ -20,7 +20,7 @@ use crate::diagnostics::{Error, LoadError};
 use crate::edit::{conform_types, prune};
 use crate::ir::{Inst, Module, Op, Preamble, Type, Value};
 use crate::spv::{DecodeError, Grammar, HEADER_WORDS, Header, Operand, OperandLayout, RawInst, Reader};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// The error is boxed so that results stay in registers.
 type Lifted<T = ()> = Result<T, Box<LoadError>>;
@@ -47,16 +47,16 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
         ),
         ids: ids::Ids::new(bound),
         annotations: annotations::Annotations::new(annotations),
-        names: Vec::with_capacity(annotations),
+        names: Buffer::with_capacity(annotations),
         debug: debug::DebugState::default(),
         offsets: IdMap::new(words.len() / 3 + 32),
-        late_declarations: Vec::with_capacity(16),
+        late_declarations: Buffer::with_capacity(16),
         forward_pointers: Vec::new(),
         has_memory_model: false,
         has_calls: false,
         imports: 0,
-        operands: Vec::with_capacity(16),
-        insts: Vec::with_capacity(128),
+        operands: Buffer::with_capacity(16),
+        insts: Buffer::with_capacity(128),
     };
     let mut reader = Reader::at(words, HEADER_WORDS);
     lifter
@@ -71,20 +71,20 @@ struct Lifter<'a> {
     module: Module,
     ids: ids::Ids,
     annotations: annotations::Annotations<'a>,
-    names: Vec<names::PendingName>,
+    names: Buffer<names::PendingName>,
     debug: debug::DebugState,
     /// Where each instruction was, for errors; zero if it was not in the input.
     offsets: IdMap<Value, u32>,
     /// Operands that may be defined later but have to be module-level declarations, with the offset of each use.
-    late_declarations: Vec<(Value, usize)>,
+    late_declarations: Buffer<(Value, usize)>,
     forward_pointers: Vec<Value>,
     has_memory_model: bool,
     has_calls: bool,
     imports: usize,
     /// The operands of the instruction being lifted.
-    operands: Vec<Value>,
+    operands: Buffer<Value>,
     /// An empty list, which each function borrows.
-    insts: Vec<Value>,
+    insts: Buffer<Value>,
 }
 
 /// An instruction with its result type and id taken off the front.

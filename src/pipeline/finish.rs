@@ -7,7 +7,7 @@ use crate::emit::emit;
 use crate::passes::interface::{
     canonical_ids, forward_references, memory_model, reconvergence, strip, trim, unused_interface,
 };
-use crate::passes::opt::{addresses, code_motion, dead_functions, ray_queries};
+use crate::passes::opt::{addresses, code_motion, dead_functions, ray_queries, tidy};
 use crate::passes::target::{control_flow, default_switches, prefetch};
 use crate::passes::{Progress, Unit};
 
@@ -45,7 +45,7 @@ impl Pipeline<'_> {
         let has_sunk = self.run(&code_motion::SINK)?.is_change();
         let has_hoisted = self.run(&code_motion::HOIST)?.is_change();
         // A block may have lost all that it had.
-        if has_sunk || has_hoisted {
+        if (has_sunk || has_hoisted) && tidy::may_find_more(&mut self.unit) {
             self.tidy()?;
         }
         Ok(())

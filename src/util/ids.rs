@@ -3,6 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
+use super::Buffer;
+
 /// A typed index into an [`IdMap`].
 pub trait Id: Copy + Eq {
     /// The id at a zero-based position.
@@ -48,14 +50,14 @@ pub(crate) use id_type;
 /// A vector indexed by id: an arena, or a side table for one.
 #[derive(Clone, Debug)]
 pub struct IdMap<K, V> {
-    items: Vec<V>,
+    items: Buffer<V>,
     key: PhantomData<K>,
 }
 
 impl<K, V> Default for IdMap<K, V> {
     fn default() -> Self {
         Self {
-            items: Vec::new(),
+            items: Buffer::default(),
             key: PhantomData,
         }
     }
@@ -75,8 +77,7 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone,
     {
-        // Not `vec!`, whose `calloc` goes around the allocator's cache of small blocks.
-        let mut items = Vec::with_capacity(len);
+        let mut items = Buffer::with_capacity(len);
         items.resize(len, value);
         Self {
             items,
@@ -86,7 +87,7 @@ impl<K: Id, V> IdMap<K, V> {
 
     /// Makes room for more entries.
     pub fn reserve(&mut self, additional: usize) {
-        self.items.reserve(additional);
+        self.items.make_room(additional);
     }
 
     /// Adds default entries until there are at least `len`.
@@ -94,7 +95,9 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone + Default,
     {
-        self.items.resize(len.max(self.items.len()), V::default());
+        self.reserve(len.saturating_sub(self.len()));
+        let len = len.max(self.len());
+        self.items.resize(len, V::default());
     }
 
     /// Drops every entry, and keeps the room.

@@ -1,15 +1,12 @@
 //! A list for each id, all in one allocation.
 
-use super::{Id, IdMap};
-
-/// Enough for a small shader, which would otherwise grow its lists several times.
-const FIRST_LINKS: usize = 32;
+use super::{Buffer, Id, IdMap};
 
 /// Lists that grow at the front, so each yields its newest item first.
 pub struct Lists<K, V> {
     /// One more than the position of the first link; zero for an empty list.
     heads: IdMap<K, u32>,
-    links: Vec<(V, u32)>,
+    links: Buffer<(V, u32)>,
 }
 
 impl<K: Id, V: Copy> Lists<K, V> {
@@ -17,16 +14,13 @@ impl<K: Id, V: Copy> Lists<K, V> {
     pub fn new(len: usize) -> Self {
         Self {
             heads: IdMap::new(len),
-            links: Vec::new(),
+            links: Buffer::default(),
         }
     }
 
     /// Adds an item to the front of a list.
     #[inline]
     pub fn push(&mut self, key: K, item: V) {
-        if self.links.is_empty() {
-            self.links.reserve(FIRST_LINKS);
-        }
         self.links.push((item, self.heads.get(key)));
         self.heads.set(key, self.links.len() as u32);
     }

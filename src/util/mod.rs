@@ -1,10 +1,12 @@
-//! Dense ids and the tables that they index.
+//! Dense ids, the tables that they index, and the memory of those.
 
+mod buffer;
 mod disjoint_sets;
 mod hash;
 mod ids;
 mod lists;
 
+pub use buffer::Buffer;
 pub use disjoint_sets::DisjointSets;
 pub use hash::{ShortHash, mix};
 pub(crate) use ids::id_type;

@@ -14,7 +14,7 @@ use spirv::MemoryAccess;
 use crate::analysis::components::{ALL, Members};
 use crate::analysis::{Cfg, Role, memory};
 use crate::ir::{Block, Effect, Merge, Module, Op, Traits, Value};
-use crate::util::{IdMap, IdSet, Lists};
+use crate::util::{Buffer, IdMap, IdSet, Lists};
 
 /// The values, members and constructs that something observable depends on.
 pub struct Liveness {
@@ -40,9 +40,9 @@ impl Liveness {
                 constructs: IdSet::new(module.block_count()),
             },
             writes: Lists::new(0),
-            written: Vec::new(),
+            written: Buffer::default(),
             branches: Lists::new(module.block_count()),
-            pending: Vec::new(),
+            pending: Buffer::with_capacity(0),
         };
         for &block in cfg.blocks().iter().rev() {
             marker.sweep(module, block);
@@ -82,10 +82,10 @@ struct Marker<'a> {
     live: Liveness,
     /// The writes that wait for their variable to be needed, and those variables.
     writes: Lists<Value, Value>,
-    written: Vec<Value>,
+    written: Buffer<Value>,
     /// For each header, the terminators that wait for its construct to be needed.
     branches: Lists<Block, Value>,
-    pending: Vec<Value>,
+    pending: Buffer<Value>,
 }
 
 impl Marker<'_> {

@@ -2,7 +2,7 @@
 
 use super::edges::{disconnect, jump, remove_pred_at};
 use crate::ir::{Block, Module};
-use crate::util::IdSet;
+use crate::util::{Buffer, IdSet};
 
 /// Forgets the unreachable blocks of the live functions, and empties those that a live header still needs: its merge block becomes
 /// `OpUnreachable`, and its continue target a branch to the header.
@@ -11,7 +11,7 @@ pub fn prune(module: &mut Module) {
         return;
     }
     let mut reachable = IdSet::new(module.block_count());
-    let mut blocks: Vec<Block> = Vec::with_capacity(module.block_count());
+    let mut blocks: Buffer<Block> = Buffer::with_capacity(module.block_count());
     blocks.extend(
         module
             .live_functions

@@ -19,6 +19,9 @@ pub(crate) const PASS: Pass = Pass::optimization(
 
 fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
+    if cfg.functions().all(|(func, _)| module[func].variables.is_empty()) {
+        return Ok(Progress::Unchanged);
+    }
     // The stores alone rule out most variables, and most modules are then spared a look at every operand.
     let mut stores = Vec::new();
     for (_, blocks) in cfg.functions().filter(|&(func, _)| !module[func].variables.is_empty()) {

@@ -5,7 +5,7 @@
 
 use super::variables::{Slot, Variables};
 use crate::ir::{Block, Module};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// The most edges that are followed for one variable.
 const MAX_EDGES: usize = 48;
@@ -14,7 +14,7 @@ pub(super) struct ShortLives {
     /// For each block, the latest variable that is live on entry to it, and the latest that it replaces.
     live_in: IdMap<Block, Option<Slot>>,
     replaced: IdMap<Block, Option<Slot>>,
-    pending: Vec<Block>,
+    pending: Buffer<Block>,
 }
 
 impl ShortLives {
@@ -23,7 +23,7 @@ impl ShortLives {
         Self {
             live_in: IdMap::new(blocks),
             replaced: IdMap::new(blocks),
-            pending: Vec::new(),
+            pending: Buffer::with_capacity(0),
         }
     }
 

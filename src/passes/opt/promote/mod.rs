@@ -12,7 +12,7 @@ use self::variables::{Slot, Variables};
 use crate::diagnostics::Error;
 use crate::ir::{Block, Cursor, Module, Op, Operands, Type, Value};
 use crate::passes::{Pass, Progress, Unit};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 pub(crate) const PASS: Pass = Pass::optimization("promote", "turns local variables into SSA values", run);
 
@@ -32,10 +32,10 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let mut renamer = Renamer {
         variables: &variables,
         current,
-        shadowed: Vec::with_capacity(64),
+        shadowed: Buffer::default(),
     };
     // Each block on the path from the root, with the length that `shadowed` had on entry to it.
-    let mut open: Vec<(Block, usize)> = Vec::new();
+    let mut open: Buffer<(Block, usize)> = Buffer::default();
     for &block in cfg.preorder().iter().filter(|&&block| cfg.is_reachable(block)) {
         while let Some((_, mark)) = open.pop_if(|&mut (above, _)| !cfg.dominates(above, block)) {
             renamer.restore(mark);
@@ -56,7 +56,7 @@ struct Renamer<'a> {
     /// The value of each variable here; `None` while it is undefined.
     current: IdMap<Slot, Option<Value>>,
     /// The values that assignments on the path from the root have hidden.
-    shadowed: Vec<(Slot, Option<Value>)>,
+    shadowed: Buffer<(Slot, Option<Value>)>,
 }
 
 impl Renamer<'_> {

@@ -4,7 +4,7 @@ use super::lives::ShortLives;
 use super::variables::{Slot, Variables};
 use crate::analysis::Cfg;
 use crate::ir::{Block, Inst, Module, Op, Operands, Value};
-use crate::util::{IdMap, Lists};
+use crate::util::{Buffer, IdMap, Lists};
 
 /// The new phis, whose operands are still undefined.
 pub(super) struct PlacedPhis {
@@ -25,7 +25,7 @@ impl PlacedPhis {
         }
         let (frontiers, mut lives) = (frontiers(module, cfg), ShortLives::new(module));
         let mut has_phi_of: IdMap<Block, Option<Slot>> = IdMap::new(module.block_count());
-        let (mut pending, mut joins) = (Vec::new(), Vec::new());
+        let (mut pending, mut joins) = (Buffer::with_capacity(0), Buffer::default());
         for slot in variables.slots() {
             if !variables.may_need_phis(slot) {
                 continue;

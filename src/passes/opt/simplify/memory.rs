@@ -6,7 +6,7 @@
 use crate::analysis::Cfg;
 use crate::analysis::memory::{Region, Regions, access, are_disjoint, writes};
 use crate::ir::{Block, Module, Op, Value};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// How many stores a load looks back through, which keeps it constant-time.
 const MAX_LOOK_BACK: usize = 12;
@@ -32,7 +32,7 @@ pub(super) struct MemoryState {
     /// What each loop writes, by its header.
     loop_writes: IdMap<Block, Regions>,
     /// For each version, the store that made it and the version before, if that is how it came about.
-    history: Vec<Option<(Value, Version)>>,
+    history: Buffer<Option<(Value, Version)>>,
 }
 
 impl MemoryState {
@@ -52,7 +52,7 @@ impl MemoryState {
                 loop_writes[outer] |= inner;
             }
         }
-        let mut history = Vec::with_capacity(32);
+        let mut history = Buffer::default();
         history.push(None);
         Self {
             now: Versions::default(),

@@ -1,6 +1,7 @@
 //! Works out which parts of each variable are used, and how, and so where to split it.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::analysis::Cfg;
 use crate::analysis::accesses::{TrackedPointers, Use, UseKind};
@@ -25,7 +26,7 @@ id_type! {
 struct Node {
     ty: Type,
     /// In order of index, once the plan is made.
-    members: Vec<(u32, Place)>,
+    members: SmallVec<[(u32, Place); 4]>,
     /// Loads and stores of exactly this place.
     copies: usize,
     /// Access chains that lead through it to a member.
@@ -113,7 +114,7 @@ impl Places {
     fn add(&mut self, ty: Type) -> Place {
         self.nodes.push(Node {
             ty,
-            members: Vec::new(),
+            members: SmallVec::new(),
             copies: 0,
             member_accesses: 0,
             is_pinned: false,

@@ -41,8 +41,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         return Ok(Progress::Unchanged);
     }
     // Fusing blocks can leave one empty, or show that a construct is needless.
-    let cfg = unit.cfg();
-    Ok(if may_find_more(&unit.module, &cfg) {
+    Ok(if may_find_more(unit) {
         Progress::Unfinished
     } else {
         Progress::Changed
@@ -50,7 +49,8 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
 }
 
 /// Whether there is a switch, or an empty block that no construct needs. That is much quicker to see than to tidy.
-fn may_find_more(module: &Module, cfg: &Cfg) -> bool {
+pub(crate) fn may_find_more(unit: &mut Unit) -> bool {
+    let (cfg, module) = (&*unit.cfg(), &unit.module);
     cfg.blocks().iter().any(|&block| match module.ending(block) {
         Op::Branch => {
             cfg.role(block) == Role::Plain

@@ -22,7 +22,7 @@ use crate::ir::{Block, Merge, Module, Value};
 use crate::options::SinkClass;
 use crate::passes::remarks::Remarks;
 use crate::passes::{Progress, Unit};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// How often each instruction may be looked at, on average, which keeps deep nests and long rows of branches linear.
 const MAX_VISITS: usize = 16;
@@ -50,7 +50,13 @@ pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
         fuel: MAX_VISITS * module.value_count(),
         remarks: &mut unit.remarks,
     };
-    let mut headers: Vec<Block> = cfg.blocks().iter().rev().copied().collect();
+    let mut headers: Buffer<Block> = cfg
+        .blocks()
+        .iter()
+        .rev()
+        .copied()
+        .filter(|&block| module[block].merge() != Merge::None)
+        .collect();
     let mut changed = false;
     for _ in 0..MAX_ROUNDS {
         let mut last_kept: Option<Block> = None;
@@ -87,7 +93,7 @@ struct Lift {
     /// The positions of the blocks that they are then live through.
     span: Range<usize>,
     /// The instructions that there is a gain in lifting, in order.
-    roots: Vec<Value>,
+    roots: Buffer<Value>,
 }
 
 struct Hoister<'a> {

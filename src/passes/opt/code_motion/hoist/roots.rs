@@ -8,6 +8,7 @@ use crate::analysis::cost;
 use crate::analysis::motion::{self, Crossings};
 use crate::ir::{Block, Effect, Module, Value};
 use crate::options::SinkClass;
+use crate::util::Buffer;
 
 impl Hoister<'_> {
     #[inline(never)]
@@ -24,7 +25,7 @@ impl Hoister<'_> {
         }
         self.fuel = self.fuel.checked_sub(blocks.len())?;
         let start = cfg.position(header);
-        let mut roots = Vec::new();
+        let mut roots = Buffer::default();
         for &block in blocks {
             if cfg.innermost_loop(block) != Some(header) {
                 continue;
@@ -66,7 +67,7 @@ impl Hoister<'_> {
             return None;
         }
         let crossings = self.crossings.get_or_insert_with(|| Crossings::new(module, cfg));
-        let (mut obstacles, mut roots) = (crossings.of(header), Vec::new());
+        let (mut obstacles, mut roots) = (crossings.of(header), Buffer::default());
         for &inst in &body[..=last] {
             if self.has_operands_above(module, inst, header, span.start) && motion::may_rise(module, inst, obstacles) {
                 self.can_pass[inst] = Some(header);

@@ -7,6 +7,7 @@ use super::budget::Budget;
 use super::{Hoister, Lift};
 use crate::analysis::cost::REGISTER_BITS;
 use crate::ir::{Block, Module, Value};
+use crate::util::Buffer;
 
 /// The most instructions that are lifted at once, which bounds the time for each.
 const MAX_SLICE: usize = 32;
@@ -30,7 +31,7 @@ impl Hoister<'_> {
         };
         let is_loop = module[lift.header].merge().is_loop();
         let ([room, ceiling], mut spent) = (budget.room(lift.span.clone()), 0);
-        let mut sources: Vec<Block> = Vec::new();
+        let mut sources: Buffer<Block> = Buffer::default();
         // Lifting one root can make an earlier one cheaper, which a second look finds.
         for _ in 0..2 {
             let lifted = sources.len();
@@ -140,7 +141,7 @@ impl Hoister<'_> {
     }
 
     /// Adds a slice to the end of a block, and lists the blocks that it still has to be taken out of.
-    fn move_slice(&mut self, module: &mut Module, slice: &[Value], landing: Block, sources: &mut Vec<Block>) {
+    fn move_slice(&mut self, module: &mut Module, slice: &[Value], landing: Block, sources: &mut Buffer<Block>) {
         for &inst in slice {
             if let Some(home) = self.homes.of(inst) {
                 self.origins.entry(inst).or_insert(home);
