@@ -51,7 +51,7 @@ impl Prepared {
                 let (compacted, _) = lift(&emit(&mut pipeline.unit.module, &cfg))?;
                 let origins = pipeline.unit.origins.carried_over(&pipeline.unit.module, &compacted);
                 // A copy has just the room that it needs, where the original may have taken over that of a larger module.
-Loaded::Lifted(Box::new(compacted.clone()), origins)
+                Loaded::Lifted(Box::new(compacted.clone()), origins)
             }
         };
         Ok(Self {

@@ -40,8 +40,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         changed: false,
     };
     for &block in cfg.preorder().iter().filter(|&&block| cfg.is_reachable(block)) {
-        let is_entered = module[block].preds().iter().any(|&pred| !cfg.is_back_edge(pred, block));
-        if is_entered || cfg.idom(block).is_none() {
+        if is_entered(module, cfg, block) {
             sweep.block(module, block);
         } else {
             disconnect(module, block);
@@ -50,7 +49,8 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     // Only now are the values on back edges known.
     let (has_lost_edges, mut has_late_replacements) = (module.needs_pruning(), false);
     for &block in cfg.blocks() {
-        if module[block].preds().iter().any(|&pred| cfg.is_back_edge(pred, block)) || has_lost_edges {
+        let may_have_changed = || has_lost_edges || cfg.latch(module, block).is_some();
+        if !module[block].phis.is_empty() && is_entered(module, cfg, block) && may_have_changed() {
             has_late_replacements |= phis::remove_trivial(module, cfg, &sweep.numbering, block);
         }
     }
@@ -61,6 +61,11 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         return Ok(Progress::Unfinished);
     }
     Ok(Progress::from(sweep.changed || !cfg.is_current(module)))
+}
+
+/// Whether the branches that have been folded so far leave a way into a block.
+fn is_entered(module: &Module, cfg: &Cfg, block: Block) -> bool {
+    module[block].preds().iter().any(|&pred| !cfg.is_back_edge(pred, block)) || cfg.idom(block).is_none()
 }
 
 struct Sweep<'a> {
