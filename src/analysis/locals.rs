@@ -3,23 +3,26 @@
 use spirv::StorageClass;
 
 use super::Cfg;
-use crate::ir::{Module, Op, Value};
+use crate::ir::{Module, Op, Shape, Value};
 use crate::util::IdSet;
 
-/// Whether every local variable is indexed at run time, so that none can be split or promoted.
+/// Whether every local variable is indexed at run time or is a ray query, so that none can be split or promoted.
 pub fn all_locals_are_indexed(module: &Module, cfg: &Cfg) -> bool {
     let mut is_indexed = IdSet::default();
     cfg.functions()
         .filter(|&(func, _)| !module[func].variables.is_empty())
         .all(|(func, blocks)| {
-            let variables = &module[func].variables;
-            if !variables
-                .iter()
-                .all(|&variable| module.pointee(variable).is_some_and(|ty| module.type_depth(ty) > 0))
-            {
-                return false;
+            let mut left = 0;
+            for &variable in &module[func].variables {
+                match module.pointee(variable) {
+                    Some(ty) if module.shape(ty) == Shape::RayQuery => {}
+                    Some(ty) if module.type_depth(ty) > 0 => left += 1,
+                    _ => return false,
+                }
             }
-            let mut left = variables.len();
+            if left == 0 {
+                return true;
+            }
             let is_last_to_be_indexed = |&inst: &Value| {
                 if module.op(inst).is_access_chain()
                     && module

@@ -95,13 +95,14 @@ impl Emitter<'_> {
     }
 
     /// Writes whatever makes `loc` the current location.
-    #[inline]
+    #[inline(always)]
     pub(super) fn locate(&mut self, loc: Loc) {
         if loc != self.body.loc {
             self.relocate(loc);
         }
     }
 
+    #[inline(never)]
     fn relocate(&mut self, loc: Loc) {
         self.locate_line(loc);
         let (old, new) = (self.body.location, self.module.debug.location(loc));

@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
+use super::floats::{Assumption, FloatRules};
 use super::matcher::number_bits;
 use super::rules::{self, Pattern, Rule};
-use crate::ir::{Kind, Module, Op, Scalar, Value};
+use crate::ir::{Kind, Module, Op, Scalar, Traits, Value};
 use crate::util::mix;
 
-/// A short hash of an operand: of its bits if it is a scalar constant, and otherwise of its opcode.
+/// A short hash of an operand: of its bits if it is a constant, by the first component of a vector, and otherwise of its opcode.
 #[derive(Clone, Copy)]
 struct OperandClass(u8);
 
@@ -18,8 +19,12 @@ impl OperandClass {
 
     #[inline]
     fn of(module: &Module, value: Value) -> Self {
+        let first = match module.op(value) {
+            Op::ConstantComposite => module.optional_operand(value, 0).unwrap_or(value),
+            _ => value,
+        };
         module
-            .constant_int(value)
+            .constant_int(first)
             .map_or_else(|| Self::of_op(module.op(value)), Self::of_bits)
     }
 
@@ -47,13 +52,13 @@ impl OperandClass {
         let scalars = formats
             .into_iter()
             .flat_map(|(kind, all)| all.iter().map(move |&width| Scalar { kind, width }));
-        let vector = Self::of_op(Op::ConstantComposite).bit();
+
         match pattern {
             Some(&Pattern::Inst(op, _)) => Self::of_op(op).bit(),
-            Some(Pattern::Constant(_)) => Self::SCALARS | vector,
-            Some(&Pattern::Number(number)) => scalars.fold(vector, |all, format| {
-                all | Self::of_bits(number_bits(format, number)).bit()
-            }),
+            Some(Pattern::Constant(_)) => Self::SCALARS,
+            Some(&Pattern::Number(number)) => {
+                scalars.fold(0, |all, format| all | Self::of_bits(number_bits(format, number)).bit())
+            }
             _ => u64::MAX,
         }
     }
@@ -76,6 +81,8 @@ struct Group {
     fitting: [[Choice; OperandClass::COUNT]; 2],
     /// The candidates that do not need the two to be one value.
     for_distinct: Choice,
+    /// The candidates that do not need fast math.
+    exact: Choice,
 }
 
 impl Group {
@@ -89,6 +96,9 @@ impl Group {
         }
         if !matches!(operands, [Some(Pattern::Any(a)), Some(Pattern::Any(b))] if a == b) {
             self.for_distinct |= bit;
+        }
+        if candidate.rule.needs != Assumption::FastMath {
+            self.exact |= bit;
         }
     }
 }
@@ -114,6 +124,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
                 candidates: Vec::new(),
                 fitting: [[0; OperandClass::COUNT]; 2],
                 for_distinct: 0,
+                exact: 0,
             });
             *position = index.groups.len() as u8;
         }
@@ -139,6 +150,7 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 #[inline(always)]
 pub(super) fn find(
     module: &mut Module,
+    floats: FloatRules,
     inst: Value,
     [first, second]: [Value; 2],
 ) -> Option<impl Iterator<Item = Candidate> + use<>> {
@@ -153,13 +165,13 @@ pub(super) fn find(
         classes.reverse();
     }
     let [left, right] = [0, 1].map(|side| group.fitting[side][usize::from(classes[side].0) % OperandClass::COUNT]);
-    let mut choice = left
-        & right
-        & if first == second {
-            Choice::MAX
-        } else {
-            group.for_distinct
-        };
+    let mut choice = left & right;
+    if first != second {
+        choice &= group.for_distinct;
+    }
+    if !floats.allows(Assumption::FastMath, Traits::empty()) {
+        choice &= group.exact;
+    }
     (choice != 0).then_some(std::iter::from_fn(move || {
         let candidate = *group.candidates.get(choice.trailing_zeros() as usize)?;
         choice &= choice - 1;

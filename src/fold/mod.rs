@@ -96,7 +96,7 @@ fn compute(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folde
     {
         return Some(folded);
     }
-    candidates::find(module, inst, pair)?.find_map(|candidate| matcher::apply(module, floats, inst, candidate))
+    candidates::find(module, floats, inst, pair)?.find_map(|candidate| matcher::apply(module, floats, inst, candidate))
 }
 
 /// Rewrites an instruction in place, unless that is what it already is.

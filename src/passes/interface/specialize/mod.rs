@@ -75,6 +75,13 @@ fn respecify_type(
         }
         return Ok(false);
     }
+    if !module
+        .stored_operands(declaration)
+        .iter()
+        .any(|&operand| module.is_replaced(operand))
+    {
+        return Ok(false);
+    }
     let operands: Operands = module.operands(declaration).collect();
     let new = module.intern_decorated_type(module.op(declaration), &operands, module[declaration].decorations);
     if new != ty {

@@ -31,16 +31,12 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     }
     let mut needless = FxHashSet::default();
     // Arguments first, so that a table which is passed on is seen with all its uses.
-    let mut changed = arguments::share_storage(module, cfg, &stores, &mut needless);
+    let has_shared = arguments::share_storage(module, cfg, &stores, &mut needless);
     remove(module, cfg, &mut stores, &mut needless);
-    changed |= tables::remove_copies(module, cfg, &stores, &mut needless);
+    let progress = tables::remove_copies(module, cfg, &stores, &mut needless);
     remove(module, cfg, &mut stores, &mut needless);
     // Loads from what were two variables may now be the same.
-    Ok(if changed {
-        Progress::Unfinished
-    } else {
-        Progress::Unchanged
-    })
+    Ok(if has_shared { Progress::Unfinished } else { progress })
 }
 
 /// Removes the needless stores, and the variables that have been replaced.

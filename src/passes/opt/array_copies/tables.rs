@@ -14,7 +14,7 @@ use crate::analysis::uniformity::Divergence;
 use crate::analysis::{Cfg, DefiningBlocks, motion};
 use crate::edit::follow_base_class;
 use crate::ir::{Module, Op, Operands, Shape, Traits, Value};
-use crate::util::Changed;
+use crate::passes::Progress;
 
 /// How many extracts and logical copies may stand between a load and the store of the copy.
 const MAX_COPY_STEPS: usize = 8;
@@ -48,10 +48,10 @@ pub(super) fn remove_copies(
     cfg: &Cfg,
     stores: &[Value],
     needless: &mut FxHashSet<Value>,
-) -> Changed {
+) -> Progress {
     let tables = find_tables(module, cfg, stores);
     let all_uses = uses_by_variable(module, cfg, tables.iter().map(|&(variable, _)| variable));
-    let (mut holders, mut changed) = (FxHashMap::default(), false);
+    let (mut holders, mut has_merged) = (FxHashMap::default(), false);
     let mut analyses = Analyses::default();
     for (variable, table) in tables {
         let Some(uses) = all_uses.get(&variable) else { continue };
@@ -69,20 +69,23 @@ pub(super) fn remove_copies(
                 let first = *holders.entry(key).or_insert(variable);
                 module.set_initializer(variable, Some(constant));
                 module.replace(variable, first);
-                changed |= first != variable;
-                for store in uses.iter().filter(|found| found.kind == UseKind::Store) {
-                    changed |= needless.insert(store.inst);
-                }
+                has_merged |= first != variable;
+                let stores = uses.iter().filter(|found| found.kind == UseKind::Store);
+                needless.extend(stores.map(|store| store.inst));
             }
             TableContents::Copy(original) => {
                 if can_read_in_place(module, cfg, &mut analyses, uses, original.load) {
                     read_in_place(module, uses, original);
-                    changed = true;
+                    has_merged = true;
                 }
             }
         }
     }
-    changed
+    if has_merged {
+        Progress::Unfinished
+    } else {
+        Progress::from(!needless.is_empty())
+    }
 }
 
 /// The variables that may be tables, going by their stores alone.
