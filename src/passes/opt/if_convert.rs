@@ -11,7 +11,7 @@ use crate::passes::{Pass, Progress, Unit};
 
 pub(crate) const PASS: Pass = Pass::optimization("if-convert", "turns small branches into selects", run);
 
-/// How many simple operations both arms may hold together if the `if` asks to be flattened.
+/// How many simple operations both arms and the selects may take together if the `if` asks to be flattened.
 const MAX_FLATTENED_COST: usize = 64;
 /// The most blocks in an arm, which is several where inner branches have been converted.
 const MAX_ARM_BLOCKS: usize = 4;
@@ -50,12 +50,12 @@ impl Diamond {
         {
             return None;
         }
-        let mut budget = if control.contains(SelectionControl::FLATTEN) {
+        let budget = if control.contains(SelectionControl::FLATTEN) {
             MAX_FLATTENED_COST
         } else {
             cost::BRANCH
         };
-        let (mut blocks, mut last) = (SmallVec::new(), [header; 2]);
+        let (mut blocks, mut last, mut work) = (SmallVec::new(), [header; 2], 0);
         for (mut block, last) in module[header].succs().iter().copied().zip(&mut last) {
             while block != merge {
                 let data = &module[block];
@@ -70,11 +70,19 @@ impl Diamond {
                     if !motion::is_speculatable(module, inst) {
                         return None;
                     }
-                    budget = budget.checked_sub(cost::operations(module, inst)?)?;
+                    work += cost::operations(module, inst)?;
+                    if work > budget {
+                        return None;
+                    }
                 }
                 blocks.push(block);
                 (*last, block) = (block, module.jump_target(block)?);
             }
+        }
+        // The selects count too, unless all that the branch does is choose.
+        let selects: u32 = module[merge].phis.iter().map(|&phi| module.lane_count(phi)).sum();
+        if work > 0 && work + selects as usize > budget {
+            return None;
         }
         Some(Self {
             merge,
