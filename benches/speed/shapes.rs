@@ -49,6 +49,10 @@ pub const SHAPES: &[Shape] = &[
         "uint f(uint x) { if (x > 2) { x = src[x]; if (x > 7) return x; dst[x] = 1; } return src[x & 7]; } void main() { <<dst[#] = f(src[#]);>> }",
     ),
     compute(
+        "switches in a loop",
+        "void main() { uint x = 0; while (x < src[0]) { <<switch (src[#]) { case 0: x += src[x]; break; case 1: x *= 3; break; default: x ^= src[1]; }>> } dst[0] = x; }",
+    ),
+    compute(
         "private variables",
         "<<uint g#;>> void main() { <<g# = src[#];>> <<if (g# > 1) dst[#] = g#;>> }",
     ),

@@ -13,9 +13,7 @@ use crate::passes::legalize::codes::{self, Codebook};
 use crate::passes::legalize::rules::Violation;
 use crate::passes::legalize::survey::{self, Findings};
 use crate::passes::legalize::{self, aliases, calls, interlocks, interpolants, layouts, non_uniform, offsets, texels};
-use crate::passes::opt::{
-    array_copies, dce, dead_functions, inline, localize, nested_breaks, promote, simplify, split, tidy, unroll,
-};
+use crate::passes::opt::{array_copies, dce, dead_functions, inline, localize, promote, simplify, split, tidy, unroll};
 use crate::passes::target::control_flow;
 use crate::passes::{Pass, Progress};
 
@@ -128,7 +126,7 @@ impl Pipeline<'_> {
         }
         if !self.findings.is_legal() {
             self.remove_violations()?;
-            if self.run(&nested_breaks::PASS)?.is_change() {
+            if self.reshape_switches()? {
                 self.clean_up()?;
             }
         } else if self.findings.has_offsets {

@@ -6,7 +6,7 @@ use crate::diagnostics::Error;
 use crate::passes::Progress;
 use crate::passes::opt::{
     array_copies, dce, dead_stores, if_convert, localize, nested_breaks, promote, reassociate, regroup, simplify,
-    split, tidy, unroll,
+    small_switches, split, tidy, unroll,
 };
 use crate::util::Changed;
 
@@ -58,13 +58,19 @@ impl Pipeline<'_> {
             let mut has_more = self.promote_locals()? || simplified == Progress::Unfinished;
             has_more |= self.run(&if_convert::PASS)?.is_change();
             has_more |= self.run(&split::LOADS)?.is_change();
-            // Raw HLSL has to wait, as a flag joins paths that legalization may need to tell apart.
-            has_more |= self.findings.is_legal() && self.run(&nested_breaks::PASS)?.is_change();
+            // Raw HLSL has to wait, as these join paths that legalization may need to tell apart.
+            has_more |= self.findings.is_legal() && self.reshape_switches()?;
             if !has_more {
                 break;
             }
         }
         Ok(())
+    }
+
+    /// Replaces the switches that drivers compile badly.
+    pub(super) fn reshape_switches(&mut self) -> Result<Changed, Error> {
+        let has_flags = self.run(&nested_breaks::PASS)?.is_change();
+        Ok(self.run(&small_switches::PASS)?.is_change() || has_flags)
     }
 
     /// Turns into SSA values all the variables that can be.

@@ -42,6 +42,7 @@ pub(super) const REGISTRY: &[&Pass] = &[
     &unroll::PASS,
     &split::LOADS,
     &nested_breaks::PASS,
+    &small_switches::PASS,
     &reassociate::PASS,
     &interlocks::PASS,
     &offsets::FOLD,

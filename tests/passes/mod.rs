@@ -19,6 +19,7 @@ mod ray_queries;
 mod reassociate;
 mod rules;
 mod sink;
+mod small_switches;
 mod textures;
 mod unroll;
 

@@ -15,6 +15,7 @@ pub mod ray_queries;
 pub mod reassociate;
 pub mod regroup;
 pub mod simplify;
+pub mod small_switches;
 pub mod split;
 pub mod tidy;
 pub mod unroll;
