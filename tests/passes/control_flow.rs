@@ -139,3 +139,18 @@ fn an_arm_that_never_runs_pulls_no_work_up() {
     );
     input.optimize().assert_order(&["OpStore", "OpIMul"]);
 }
+
+#[test]
+fn a_branch_that_computes_a_relaxed_value_stays() {
+    let with = |precision| {
+        compute(&format!(
+            "void main() {{ {precision} float x = float(src[id]); if (id > 3) x = -x; dst[id] = floatBitsToUint(x); }}"
+        ))
+    };
+    with("highp")
+        .optimize()
+        .assert_counts(&[("OpSelect ", 1), ("OpPhi", 0)]);
+    with("mediump")
+        .optimize()
+        .assert_counts(&[("OpSelect ", 0), ("OpPhi", 1)]);
+}

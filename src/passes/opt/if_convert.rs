@@ -6,7 +6,7 @@ use spirv::SelectionControl;
 use crate::analysis::{cost, motion};
 use crate::diagnostics::Error;
 use crate::edit::skip_selection;
-use crate::ir::{Block, Merge, Module, Op, Operands, Value};
+use crate::ir::{Block, Merge, Module, Op, Operands, Traits, Value};
 use crate::passes::{Pass, Progress, Unit};
 
 pub(crate) const PASS: Pass = Pass::optimization("if-convert", "turns small branches into selects", run);
@@ -81,7 +81,9 @@ impl Diamond {
         }
         // The selects count too, unless all that the branch does is choose.
         let selects: u32 = module[merge].phis.iter().map(|&phi| module.lane_count(phi)).sum();
-        if work > 0 && work + selects as usize > budget {
+        // Mesa narrows a relaxed phi, but widens the operands of a select again.
+        let is_relaxed = |&phi: &Value| module.traits(phi).contains(Traits::RELAXED);
+        if work > 0 && (work + selects as usize > budget || module[merge].phis.iter().any(is_relaxed)) {
             return None;
         }
         Some(Self {
