@@ -19,8 +19,10 @@ use crate::spv::decode_text;
 /// How many times more steps the second module may take than the first, on top of the limit.
 const SLOWDOWN: u64 = 4;
 
-/// How many ways of rounding are tried before a difference under fast math is believed.
+/// How many ways of rounding are tried to see what is unstable under fast math, and before a difference is believed.
+/// Noise that is hashed from the bits of a float needs many, as most of its values may lead to the same result.
 const JITTERS: u64 = 6;
+const JITTERS_OF_A_DIFFERENCE: u64 = 32;
 
 pub struct Trial<'a> {
     pub programs: [&'a Program; 2],
@@ -258,8 +260,8 @@ fn drop_unstable(
     first: &mut Observations,
     world: &mut World,
 ) -> Result<(), Stop> {
-    for jitter in 0..JITTERS {
-        if mismatches.is_empty() && run.relay.reader.is_none() {
+    for jitter in 0..JITTERS_OF_A_DIFFERENCE {
+        if mismatches.is_empty() && (run.relay.reader.is_none() || jitter >= JITTERS) {
             break;
         }
         let mut jittered = run_jittered(run, jitter, world)?;

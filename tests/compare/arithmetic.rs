@@ -74,6 +74,12 @@ fn fast_math_excuses_only_rounding() {
 }
 
 #[test]
+fn under_fast_math_rounding_may_change_noise_that_seldom_matters() {
+    let rarely = |seed| format!("f = floatBitsToUint({seed}) * 3141592653u >> 30 == 0 ? 1.0 : 2.0;");
+    fast().assert_same(&rarely("x / 3.0 * y / 7.0 / 11.0"), &rarely("x * y * (1.0 / 231.0)"));
+}
+
+#[test]
 fn under_fast_math_rounding_may_pick_another_descriptor() {
     let template = Template::new(
         "frag",
