@@ -124,6 +124,32 @@ fn packing_splits_vectors_and_mixes_types_but_not_interpolation_or_precision() {
 }
 
 #[test]
+fn the_writer_repeats_an_interpolation_unless_that_needs_a_new_capability() {
+    let vertex = |qualifier| {
+        let source = format!(
+            "layout(location = 0) in vec4 p; layout(location = 0) {qualifier} out vec2 a; layout(location = 1) out vec2 b;
+            void main() {{ gl_Position = p; a = p.xy; b = p.zw; }}"
+        );
+        stage("vert", &source)
+    };
+    for (written, read, decoration, count) in [
+        ("", "flat", " Flat", 1),
+        ("", "noperspective", " NoPerspective", 1),
+        ("", "centroid", " Centroid", 1),
+        ("", "sample", "Sample", 0),
+        ("sample", "sample", " Sample$", 1),
+    ] {
+        let source = format!(
+            "layout(location = 0) {read} in vec2 a; layout(location = 1) {read} in vec2 b;
+            layout(location = 0) out vec4 color; void main() {{ color = vec4(a, b); }}"
+        );
+        let (outputs, linked) = link(&[vertex(written), stage("frag", &source)], &[]);
+        assert_eq!(linked.interfaces[0].locations, [2, 1]);
+        outputs[0].assert_counts(&[(decoration, count)]);
+    }
+}
+
+#[test]
 fn prefetched_coordinates_stay_whole_on_adreno() {
     let shaders = pair(
         "layout(location = 0) $ vec3 a; layout(location = 1) $ vec3 b; layout(location = 2) $ vec2 uv;",

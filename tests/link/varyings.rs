@@ -146,7 +146,13 @@ impl Varying {
             ty: [before, after],
             ..
         } = self;
-        format!("layout({layout}) {qualifiers} {direction} {before} {name}{vertices}{after};\n")
+        let declaration = format!("layout({layout}) {qualifiers} {direction} {before} {name}{vertices}{after};\n");
+        // As in HLSL, only the reader says `sample`, so the writer lacks the capability for it.
+        if direction == "out" {
+            declaration.replace("sample", "")
+        } else {
+            declaration
+        }
     }
 
     /// Statements that write it whole, in part or not at all. `sources` are small whole numbers, as floats.

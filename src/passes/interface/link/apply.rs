@@ -1,7 +1,7 @@
 //! Gives one side of a boundary the variables of a packing, and says what has changed.
 
 use rustc_hash::FxHashSet;
-use spirv::{Decoration, StorageClass};
+use spirv::{Capability, Decoration, StorageClass};
 
 use super::names::{describe, label};
 use super::packing::{PackedVector, Packing};
@@ -233,7 +233,11 @@ fn vector_type(module: &mut Module, vector: &PackedVector) -> Type {
     module.vector_type(scalar, vector.outputs.len() as u32)
 }
 
-fn decorate(module: &mut Module, variable: Value, location: u32, qualifiers: Qualifiers) {
+fn decorate(module: &mut Module, variable: Value, location: u32, mut qualifiers: Qualifiers) {
+    // A writer need not repeat this one, and may not have the capability to.
+    if !module.preamble.has_capability(Capability::SampleRateShading) {
+        qualifiers -= Qualifiers::SAMPLE;
+    }
     module.edit_decorations(variable, |list| {
         list.retain(|found| found.is(Decoration::UserSemantic));
         list.push(ir::Decoration::new(Decoration::Location, &[location]));
