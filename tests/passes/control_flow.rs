@@ -154,3 +154,35 @@ fn a_branch_that_computes_a_relaxed_value_stays() {
         .optimize()
         .assert_counts(&[("OpSelect ", 0), ("OpPhi", 1)]);
 }
+
+#[test]
+fn the_result_of_a_search_loop_needs_no_flag() {
+    for (ty, found, missing) in [
+        ("uint", "i", "99"),
+        ("uint", "sum", "sum"),
+        ("uvec2", "uvec2(i, sum)", "otherwise"),
+    ] {
+        let input = compute(&format!(
+            "{ty} find({ty} otherwise) {{
+                uint sum = 0;
+                for (uint i = 0; i < src[0] % 8; i++) {{ sum += src[i]; if (src[i + 1] % 4 == id % 4) return {found}; }}
+                return {missing};
+            }}
+            void main() {{ uvec2 x = uvec2(find({ty}(id))); dst[id] = x.x * 7 + x.y; }}"
+        ));
+        input.optimize().assert_counts(&[("OpPhi %bool", 0), ("OpSelect ", 0)]);
+    }
+}
+
+#[test]
+fn a_select_on_a_flag_stays_if_an_arm_is_computed_after_the_paths_meet() {
+    let input = compute(
+        "void main() {
+            bool found = false;
+            for (uint i = 0; i < src[0] % 8; i++) if (src[i + 1] % 4 == id % 4) { found = true; break; }
+            uint late = src[id];
+            dst[id] = found ? late : 5;
+        }",
+    );
+    input.optimize().assert_counts(&[("OpPhi %bool", 1), ("OpSelect ", 1)]);
+}

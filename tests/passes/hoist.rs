@@ -143,3 +143,19 @@ fn a_hoisted_load_stands_for_the_same_load_in_the_branch_but_not_for_one_after_a
     );
     input.optimize().assert_counts(&[("OpLoad %uint", 4)]);
 }
+
+#[test]
+fn the_step_of_an_outer_counter_stays_after_its_test() {
+    let with = |offset| {
+        compute(&format!(
+            "void main() {{
+                for (uint i = 0; i < 4; i++)
+                    for (uint j = 0; j < 4; j++) if (j >= i + {offset}) dst[id + 16 * j] += src[i];
+            }}"
+        ))
+    };
+    let counted = |input: Shader| input.optimize_as("--skip-pass unroll");
+    let limit = r"OpIAdd %uint \S+ %uint_";
+    counted(with(2)).assert_order(&[limit, LOOP]);
+    counted(with(1)).assert_order(&[LOOP, limit]);
+}

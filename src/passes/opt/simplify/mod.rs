@@ -38,6 +38,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         memory: MemoryState::new(module, cfg),
         conditions: Conditions::new(module),
         changed: false,
+        has_new_phis: false,
     };
     for &block in cfg.preorder().iter().filter(|&&block| cfg.is_reachable(block)) {
         if is_entered(module, cfg, block) {
@@ -56,7 +57,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     }
     let has_missed_values = sweep.numbering.has_near_miss || !sweep.dominance.is_complete();
     sweep.numbering.finish(module);
-    if has_late_replacements || has_missed_values {
+    if has_late_replacements || has_missed_values || sweep.has_new_phis {
         // The walk had already passed the users of late replacements, which may now fold further.
         return Ok(Progress::Unfinished);
     }
@@ -76,6 +77,8 @@ struct Sweep<'a> {
     memory: MemoryState,
     conditions: Conditions,
     changed: bool,
+    /// Whether a phi has been added to a block that the walk had passed.
+    has_new_phis: bool,
 }
 
 impl Sweep<'_> {
@@ -119,6 +122,10 @@ impl Sweep<'_> {
         }
         self.numbering.place(inst, block);
         let same = match module.op(inst).effect() {
+            Effect::Pure if module.op(inst) == Op::Select && phis::absorb_select(module, &mut self.numbering, inst) => {
+                self.has_new_phis = true;
+                return false;
+            }
             Effect::Pure | Effect::Guarded => self.pure(module, block, inst),
             Effect::Load => self.load(module, block, inst),
             Effect::Store => {

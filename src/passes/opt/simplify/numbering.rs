@@ -68,6 +68,11 @@ impl<'a> Numbering<'a> {
         self.records[inst].home = Some(block);
     }
 
+    /// The block of an instruction that the walk has passed.
+    pub fn home(&self, value: Value) -> Option<Block> {
+        self.records.get(value).home
+    }
+
     #[inline]
     pub fn version_read(&self, load: Value) -> Version {
         self.records[load].version
@@ -75,7 +80,7 @@ impl<'a> Numbering<'a> {
 
     /// Whether a value that the walk has passed, or that is in no block, can be used at the top of `block`.
     pub fn is_available_before(&self, module: &Module, value: Value, block: Block) -> bool {
-        match self.records.get(value).home {
+        match self.home(value) {
             Some(home) => home != block && self.cfg.dominates(home, block),
             None => module.op(value).effect() == Effect::Declaration,
         }

@@ -6,7 +6,7 @@ use super::super::classes;
 use super::{Hoister, Lift};
 use crate::analysis::cost;
 use crate::analysis::motion::{self, Crossings};
-use crate::ir::{Block, Effect, Module, Value};
+use crate::ir::{Block, Effect, Module, Op, Value};
 use crate::options::SinkClass;
 use crate::util::Buffer;
 
@@ -36,7 +36,10 @@ impl Hoister<'_> {
                 continue;
             }
             for &inst in &module[block].body {
-                if self.has_operands_above(module, inst, header, start) && motion::is_speculatable(module, inst) {
+                if self.has_operands_above(module, inst, header, start)
+                    && motion::is_speculatable(module, inst)
+                    && !self.is_step_of(module, inst, landing)
+                {
                     self.can_pass[inst] = Some(header);
                     if !cost::is_routing(module.op(inst)) {
                         roots.push(inst);
@@ -83,6 +86,22 @@ impl Hoister<'_> {
             span,
             roots,
         })
+    }
+
+    /// Whether an instruction repeats the step of a counter of the loop that `header` heads. Mesa would share the two, and
+    /// does not unroll a loop that steps before its test.
+    fn is_step_of(&self, module: &Module, inst: Value, header: Block) -> bool {
+        // Drivers do not tell `1` from `1u`.
+        let bits = |operand| module.constant_int(operand).ok_or(operand);
+        let is_same = |next| {
+            module.op(next) == module.op(inst) && module.operands(next).map(bits).eq(module.operands(inst).map(bits))
+        };
+        let is_stepped = |counter| {
+            module.op(counter) == Op::Phi
+                && self.homes.of(counter) == Some(header)
+                && module.operands(counter).take(2).any(is_same)
+        };
+        module[header].merge().is_loop() && module.operands(inst).any(is_stepped)
     }
 
     /// Whether an instruction waits for memory, and is not one that the user wants as late as can be.
