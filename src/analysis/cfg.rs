@@ -21,6 +21,7 @@ pub struct Cfg {
     functions: SmallVec<[(Func, Range<usize>); 1]>,
     pub(super) positions: IdMap<Block, u32>,
     pub(super) nesting: IdMap<Block, Nesting>,
+    pub(super) switches: Buffer<Block>,
     pub(super) dominance: IdMap<Block, Dominance>,
     pub(super) preorder: Buffer<Block>,
 }
@@ -40,7 +41,7 @@ impl Cfg {
         for (position, &block) in (0..).zip(&order) {
             positions[block] = position;
         }
-        let nesting = constructs::nest(module, &order);
+        let (nesting, switches) = constructs::nest(module, &order);
         let (dominance, preorder) = dominators::compute(module, &order, &positions, &nesting);
         let cfg = Self {
             graph_edits: module.graph_edits(),
@@ -48,6 +49,7 @@ impl Cfg {
             functions,
             positions,
             nesting,
+            switches,
             dominance,
             preorder,
         };

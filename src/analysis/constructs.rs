@@ -2,7 +2,7 @@
 
 use super::Cfg;
 use crate::ir::{Block, Merge, Module, Op};
-use crate::util::IdMap;
+use crate::util::{Buffer, IdMap};
 
 /// What a header has declared a block to be.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,9 +33,10 @@ struct Scope {
     in_continue: bool,
 }
 
-pub(super) fn nest(module: &Module, order: &[Block]) -> IdMap<Block, Nesting> {
+/// The nesting of each block, and the headers of the switches.
+pub(super) fn nest(module: &Module, order: &[Block]) -> (IdMap<Block, Nesting>, Buffer<Block>) {
     let mut nesting: IdMap<Block, Nesting> = IdMap::new(module.block_count());
-    let mut scope = Scope::default();
+    let (mut scope, mut switches) = (Scope::default(), Buffer::default());
     for &block in order {
         match nesting[block].role {
             Role::Plain => {}
@@ -54,12 +55,18 @@ pub(super) fn nest(module: &Module, order: &[Block]) -> IdMap<Block, Nesting> {
             (scope.innermost_loop, scope.breakable) = (Some(block), Some(block));
         } else if module.ending(block) == Op::Switch {
             scope.breakable = Some(block);
+            switches.push(block);
         }
     }
-    nesting
+    (nesting, switches)
 }
 
 impl Cfg {
+    /// The header of each switch, in structured order.
+    pub fn switches(&self) -> &[Block] {
+        &self.switches
+    }
+
     /// What a header has declared the block to be.
     #[inline]
     pub fn role(&self, block: Block) -> Role {

@@ -27,6 +27,9 @@ pub enum Switches {
 
 /// Removes switches with only a default, except where pointers would have to pass through phis. It may add variables.
 pub fn remove_default_switches(module: &mut Module, cfg: &Cfg, wanted: Switches) -> Changed {
+    if cfg.switches().is_empty() {
+        return false;
+    }
     let (mut defining_blocks, mut plans, mut to_repair) = (None, Vec::new(), Vec::new());
     for (func, blocks) in cfg.functions() {
         let is_default_only = |&block: &Block| module.ending(block) == Op::Switch && module[block].succs().len() == 1;

@@ -28,7 +28,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     }
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
     let chains: Vec<Chain> = cfg
-        .blocks()
+        .switches()
         .iter()
         .filter_map(|&header| Chain::plan(module, cfg, header))
         .collect();
@@ -61,7 +61,7 @@ struct Arm {
 
 impl Chain {
     fn plan(module: &Module, cfg: &Cfg, header: Block) -> Option<Self> {
-        let (Op::Switch, Merge::Selection { merge, control }) = (module.ending(header), module[header].merge()) else {
+        let Merge::Selection { merge, control } = module[header].merge() else {
             return None;
         };
         if cfg.innermost_loop(header).is_none() || module[merge].phis.is_empty() {

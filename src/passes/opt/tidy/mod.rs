@@ -51,14 +51,13 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
 /// Whether there is a switch, or an empty block that no construct needs. That is much quicker to see than to tidy.
 pub(crate) fn may_find_more(unit: &mut Unit) -> bool {
     let (cfg, module) = (&*unit.cfg(), &unit.module);
-    cfg.blocks().iter().any(|&block| match module.ending(block) {
-        Op::Branch => {
-            cfg.role(block) == Role::Plain
-                && module[block].merge() == Merge::None
-                && module.code(block).next().is_none()
-        }
-        op => op == Op::Switch,
-    })
+    let is_needless = |&block: &Block| {
+        module.code(block).next().is_none()
+            && module.ending(block) == Op::Branch
+            && cfg.role(block) == Role::Plain
+            && module[block].merge() == Merge::None
+    };
+    !cfg.switches().is_empty() || cfg.blocks().iter().any(is_needless)
 }
 
 struct Tidy<'a> {

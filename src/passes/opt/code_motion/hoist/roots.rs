@@ -101,7 +101,9 @@ impl Hoister<'_> {
                 && self.homes.of(counter) == Some(header)
                 && module.operands(counter).take(2).any(is_same)
         };
-        module[header].merge().is_loop() && module.operands(inst).any(is_stepped)
+        matches!(module.op(inst), Op::IAdd | Op::ISub)
+            && module[header].merge().is_loop()
+            && module.operands(inst).any(is_stepped)
     }
 
     /// Whether an instruction waits for memory, and is not one that the user wants as late as can be.
