@@ -13,7 +13,7 @@ use crate::util::Buffer;
 const MAX_SLICE: usize = 32;
 
 /// How many operations an invariant must save on each trip for each register that it takes beyond the budget.
-const OVERDRAFT_PRICE: usize = 4;
+const OVERDRAFT_PRICE: usize = 8;
 
 type Slice = SmallVec<[Value; MAX_SLICE]>;
 
