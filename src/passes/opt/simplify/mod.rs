@@ -38,7 +38,6 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         memory: MemoryState::new(module, cfg),
         conditions: Conditions::new(module),
         changed: false,
-        has_new_phis: false,
     };
     for &block in cfg.preorder().iter().filter(|&&block| cfg.is_reachable(block)) {
         if is_entered(module, cfg, block) {
@@ -57,7 +56,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     }
     let has_missed_values = sweep.numbering.has_near_miss || !sweep.dominance.is_complete();
     sweep.numbering.finish(module);
-    if has_late_replacements || has_missed_values || sweep.has_new_phis {
+    if has_late_replacements || has_missed_values {
         // The walk had already passed the users of late replacements, which may now fold further.
         return Ok(Progress::Unfinished);
     }
@@ -77,8 +76,6 @@ struct Sweep<'a> {
     memory: MemoryState,
     conditions: Conditions,
     changed: bool,
-    /// Whether a phi has been added to a block that the walk had passed.
-    has_new_phis: bool,
 }
 
 impl Sweep<'_> {
@@ -122,8 +119,10 @@ impl Sweep<'_> {
         }
         self.numbering.place(inst, block);
         let same = match module.op(inst).effect() {
-            Effect::Pure if module.op(inst) == Op::Select && phis::absorb_select(module, &mut self.numbering, inst) => {
-                self.has_new_phis = true;
+            Effect::Pure
+                if module.op(inst) == Op::Select
+                    && phis::absorb_select(module, self.cfg, &mut self.numbering, &self.dominance, inst) =>
+            {
                 return false;
             }
             Effect::Pure | Effect::Guarded => self.pure(module, block, inst),

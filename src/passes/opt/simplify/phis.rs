@@ -35,7 +35,13 @@ pub(super) fn merge_equal(
 /// Makes a select into a phi, if its condition is a flag that only says which way control has come. The result of a search
 /// loop with an early return starts out so. Says whether the select has left its block.
 #[inline(never)]
-pub(super) fn absorb_select(module: &mut Module, numbering: &mut Numbering, select: Value) -> bool {
+pub(super) fn absorb_select(
+    module: &mut Module,
+    cfg: &Cfg,
+    numbering: &mut Numbering,
+    dominance: &Dominance,
+    select: Value,
+) -> bool {
     let [condition, if_true, if_false] = module.args(select);
     let flag = skip_splat(module, condition);
     let (Op::Phi, Some(join)) = (module.op(flag), numbering.home(flag)) else {
@@ -64,8 +70,13 @@ pub(super) fn absorb_select(module: &mut Module, numbering: &mut Numbering, sele
         });
     }
     module.rewrite(select, Op::Phi, &operands);
-    module[join].phis.push(select);
     numbering.place(select, join);
+    let same = only_value(module, cfg, numbering, join, select)
+        .or_else(|| numbering.find_or_add(module, dominance, select, 0, ReuseScope::Block));
+    match same {
+        Some(same) if module.can_forward(select, same) => module.replace(select, same),
+        _ => module[join].phis.push(select),
+    }
     true
 }
 
