@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 use std::thread::LocalKey;
 
-/// The most buffers of one layout that a thread keeps, and the largest. A module leaves about 60 in all.
+/// The most buffers of one layout that a thread keeps, and the largest. Together they bound what it holds on to.
 const MAX_KEPT: usize = 24;
 const MAX_KEPT_BYTES: usize = 1 << 18;
 
