@@ -8,7 +8,7 @@ use super::rules::{self, Pattern, Rule};
 use crate::ir::{Kind, Module, Op, Scalar, Traits, Value};
 use crate::util::mix;
 
-/// A short hash of an operand: of its bits if it is a constant, by the first component of a vector, and otherwise of its opcode.
+/// A short hash of an operand: of the bits of a constant or of its first component, and otherwise of its opcode.
 #[derive(Clone, Copy)]
 struct OperandClass(u8);
 

@@ -14,12 +14,13 @@ const MAX_KEPT_BYTES: usize = 1 << 18;
 pub struct Buffer<T>(Vec<T>);
 
 impl<T> Buffer<T> {
-    /// An empty buffer with room for at least `len` items.
+    /// An empty buffer with room for at least `len` items. It takes its memory at once, even for none, so it can be
+    /// filled as a `Vec`.
     #[inline]
     pub fn with_capacity(len: usize) -> Self {
-        let mut items = take();
-        items.reserve(len);
-        Self(items)
+        let mut buffer = Self::default();
+        buffer.make_room(len);
+        buffer
     }
 
     /// Adds an item.

@@ -95,9 +95,10 @@ impl<K: Id, V> IdMap<K, V> {
     where
         V: Clone + Default,
     {
-        self.reserve(len.saturating_sub(self.len()));
-        let len = len.max(self.len());
-        self.items.resize(len, V::default());
+        if len > self.len() {
+            self.reserve(len - self.len());
+            self.items.resize(len, V::default());
+        }
     }
 
     /// Drops every entry, and keeps the room.

@@ -19,9 +19,11 @@ use crate::spv::decode_text;
 /// How many times more steps the second module may take than the first, on top of the limit.
 const SLOWDOWN: u64 = 4;
 
-/// How many ways of rounding are tried to see what is unstable under fast math, and before a difference is believed.
-/// Noise that is hashed from the bits of a float needs many, as most of its values may lead to the same result.
+/// How many ways of rounding are tried to see what is unstable under fast math.
 const JITTERS: u64 = 6;
+
+/// How many are tried before a difference is believed. Noise that is hashed from the bits of a float needs many, as
+/// most of its values may lead to the same result.
 const JITTERS_OF_A_DIFFERENCE: u64 = 32;
 
 pub struct Trial<'a> {

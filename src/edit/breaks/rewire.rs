@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::plan::{Branch, Plan};
 use crate::analysis::{Cfg, DefiningBlocks};
-use crate::edit::{LooseEdges, add_phi_like, jump, set_ending, set_merge, split_edge, supply_phis};
+use crate::edit::{LooseEdges, add_phi_like, jump, only_value, set_ending, set_merge, split_edge, supply_phis};
 use crate::ir::{Block, Inst, Merge, Module, Op, Operands, Value};
 use crate::util::IdMap;
 
@@ -74,16 +74,7 @@ impl<'a> Rewiring<'a> {
 
     /// Leads the edges from an extent to its end through a new block, which it returns.
     fn gather(&self, module: &mut Module, extent: Extent) -> Block {
-        let edges = LooseEdges::cut(module, extent.end, |source| self.covers(extent, source));
-        let merge = module.add_block();
-        edges.attach(module, merge);
-        let mut values = Operands::new();
-        for (phi, operands) in module[extent.end].phis.clone().into_iter().zip(&edges.operands) {
-            values.push(only_value(operands).unwrap_or_else(|| add_phi_like(module, merge, phi, operands)));
-        }
-        jump(module, merge, extent.end);
-        supply_phis(module, extent.end, &values);
-        merge
+        LooseEdges::cut(module, extent.end, |source| self.covers(extent, source)).gather(module)
     }
 
     /// Leads the breaks from an `if`, and the paths that go on at `join`, through a new block that tells them apart.
@@ -184,11 +175,6 @@ fn fill(module: &mut Module, phi: Value, edges: Range<usize>, operands: &[Value]
     for (edge, &operand) in edges.zip(operands) {
         module.set_operand(phi, edge, operand);
     }
-}
-
-fn only_value(operands: &[Value]) -> Option<Value> {
-    let (&first, rest) = operands.split_first()?;
-    rest.iter().all(|&other| other == first).then_some(first)
 }
 
 /// Makes a conditional branch head a selection with this merge block. It keeps any hint that it had.

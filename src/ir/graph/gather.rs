@@ -1,6 +1,6 @@
 //! Leading several edges through one new block.
 
-use super::edges::{add_preds, remove_pred_at, rename_succ};
+use super::edges::{add_preds, jump, remove_pred_at, rename_succ};
 use crate::ir::{Block, Module, Op, Operands, Value};
 
 /// Edges that are about to lead to another block, with what they gave to the phis of their target.
@@ -45,6 +45,25 @@ impl LooseEdges {
         add_preds(module, block, &self.sources);
         module.note_graph_edit();
     }
+
+    /// Leads them back to their target through a new block, which it returns.
+    pub fn gather(self, module: &mut Module) -> Block {
+        let block = module.add_block();
+        self.attach(module, block);
+        let mut values = Operands::new();
+        for (phi, operands) in module[self.target].phis.clone().into_iter().zip(&self.operands) {
+            values.push(only_value(operands).unwrap_or_else(|| add_phi_like(module, block, phi, operands)));
+        }
+        jump(module, block, self.target);
+        supply_phis(module, self.target, &values);
+        block
+    }
+}
+
+/// The value that some edges give to a phi, if they all give the same.
+pub fn only_value(operands: &[Value]) -> Option<Value> {
+    let (&first, rest) = operands.split_first()?;
+    rest.iter().all(|&other| other == first).then_some(first)
 }
 
 /// Adds a phi to a block, with the type and decorations of `model`.

@@ -12,5 +12,5 @@ mod prune;
 pub use blocks::{detach_loop, fuse_blocks, skip_block, skip_cases, skip_selection, split_block, split_edge};
 pub use clone::Cloner;
 pub use edges::{add_branches, add_edge, disconnect, invert_branch, jump, set_ending, set_entry, set_merge};
-pub use gather::{LooseEdges, add_phi_like, supply_phis};
+pub use gather::{LooseEdges, add_phi_like, only_value, supply_phis};
 pub use prune::prune;

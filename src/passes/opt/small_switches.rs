@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::analysis::{Cfg, Role};
 use crate::diagnostics::Error;
 use crate::diagnostics::limits::MAX_CONSTRUCT_DEPTH;
-use crate::edit::{LooseEdges, add_phi_like, jump, set_ending, set_merge, split_edge, supply_phis};
+use crate::edit::{LooseEdges, set_ending, set_merge, split_edge};
 use crate::ir::{Block, Cursor, Effect, Merge, Module, Op, Operands, Value};
 use crate::passes::{Pass, Progress, Unit};
 
@@ -182,19 +182,11 @@ fn build_test(cursor: &mut Cursor, selector: Value, labels: &[Value]) -> Value {
     any
 }
 
-/// Makes some arms meet in a new block, on their way to `outer`.
+/// Makes some arms meet in a new block, on their way to `outer`. It is unreachable if none of them goes there.
 fn add_inner_merge(module: &mut Module, outer: Block, arms: &[Arm]) -> Block {
-    let inner = module.add_block();
     let edges = LooseEdges::cut(module, outer, |pred| arms.iter().any(|arm| arm.exits.contains(&pred)));
     if edges.count() == 0 {
-        return inner;
+        return module.add_block();
     }
-    edges.attach(module, inner);
-    let mut phis = Operands::new();
-    for (index, operands) in edges.operands.iter().enumerate() {
-        phis.push(add_phi_like(module, inner, module[outer].phis[index], operands));
-    }
-    jump(module, inner, outer);
-    supply_phis(module, outer, &phis);
-    inner
+    edges.gather(module)
 }
