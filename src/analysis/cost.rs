@@ -10,10 +10,6 @@ use crate::options::Gpu;
 /// What a family of GPUs is like. With no target, each field is what hurts none of them.
 #[derive(Clone, Copy, Debug)]
 pub struct CostModel {
-    /// The bits of live values that an invocation can have without fewer of them fitting on a core.
-    pub free_bits: usize,
-    /// The bits of live values from which any more may be spilled to memory.
-    pub crowded_bits: usize,
     /// Where arithmetic on uniforms runs; `None` if that is not known.
     pub uniform_arithmetic: Option<UniformArithmetic>,
     /// Whether one load of a vector is cheaper than a load for each component.
@@ -33,14 +29,12 @@ impl CostModel {
     /// The model of a family of GPUs.
     pub fn of(gpu: Gpu) -> Self {
         use UniformArithmetic::{OncePerDraw, PerInvocation};
-        let (free_registers, uniform_arithmetic) = match gpu {
-            Gpu::Any => (24, None),
-            Gpu::Amd | Gpu::Nvidia => (32, Some(PerInvocation)),
-            Gpu::Adreno | Gpu::Apple => (24, Some(OncePerDraw)),
+        let uniform_arithmetic = match gpu {
+            Gpu::Any => None,
+            Gpu::Amd | Gpu::Nvidia => Some(PerInvocation),
+            Gpu::Adreno | Gpu::Apple => Some(OncePerDraw),
         };
         Self {
-            free_bits: free_registers * REGISTER_BITS,
-            crowded_bits: CROWDED_REGISTERS * REGISTER_BITS,
             uniform_arithmetic,
             prefers_vector_loads: !matches!(gpu, Gpu::Any | Gpu::Apple),
         }
@@ -74,8 +68,12 @@ impl CostModel {
     }
 }
 
-/// Apple and Adreno start to spill at about 128 registers, of which the driver needs a part for itself.
-const CROWDED_REGISTERS: usize = 80;
+/// The bits of live values that an invocation can have without fewer invocations fitting on a core.
+pub const FREE_BITS: usize = 32 * REGISTER_BITS;
+
+/// The bits of live values from which any more may be spilled to memory. Apple and Adreno start to at about 128
+/// registers, of which the driver needs a part for itself.
+pub const CROWDED_BITS: usize = 80 * REGISTER_BITS;
 
 /// How many registers that a subgroup shares count for one that each invocation has.
 const SHARED_REGISTER_DISCOUNT: usize = 4;

@@ -195,3 +195,13 @@ fn only_the_classes_that_are_named_move() {
     let error = spvopt::Options::default().apply_flags(["--sink=loads"]).unwrap_err();
     assert!(error.to_string().contains("load-ssbo"), "{error}");
 }
+
+#[test]
+fn by_default_what_sinks_waits_for_its_first_user_but_passes_no_store() {
+    let before_use = |code: &str| {
+        let source = "void main() { uint x = src[id]; float root = sqrt(float(x >> 2)); if (x > 5) { @ dst[id] = y + uint(root); } }";
+        compute(&source.replace('@', code)).optimize()
+    };
+    before_use("uint y = x * 77;").assert_order(&[BRANCH, "OpIMul", "Sqrt"]);
+    before_use("dst[id + 16] = x; uint y = x * 77;").assert_order(&[BRANCH, "Sqrt", "OpStore", "OpIMul"]);
+}

@@ -53,12 +53,30 @@ pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
             changed = true;
         }
     }
+    let mut has_arrived = IdSet::default();
     for &block in cfg.blocks() {
         if arrivals.iter(block).next().is_some() {
-            module[block].body.splice(..0, arrivals.iter(block));
+            has_arrived.extend(arrivals.iter(block));
+            let place = if classes.is_none() {
+                first_need(module, block, &has_arrived)
+            } else {
+                0
+            };
+            module[block].body.splice(place..place, arrivals.iter(block));
         }
     }
     Ok(Progress::from(changed))
+}
+
+/// The last position in a block at which what has arrived can be computed. By then, more of what the block started with
+/// is dead.
+fn first_need(module: &Module, block: Block, has_arrived: &IdSet<Value>) -> usize {
+    let is_limit = |&inst: &Value| {
+        let is_user = module.operands(inst).any(|operand| has_arrived.contains(operand));
+        !module.op(inst).is_marker() && (is_user || writes(module, inst) != Regions::NONE)
+    };
+    let body = &module[block].body;
+    body.iter().position(is_limit).unwrap_or(body.len())
 }
 
 struct Sinker<'a> {

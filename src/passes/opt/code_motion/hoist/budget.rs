@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::analysis::Cfg;
-use crate::analysis::cost::CostModel;
+use crate::analysis::cost::{CROWDED_BITS, CostModel, FREE_BITS};
 use crate::analysis::pressure::Pressure;
 use crate::analysis::rates::Rates;
 use crate::ir::{Module, Value};
@@ -41,11 +41,7 @@ impl Budget {
     pub fn recount(&mut self, module: &Module, cfg: &Cfg) {
         self.peaks = self.pressure.block_peaks(module, cfg);
         let peak = self.peaks.iter().copied().max().unwrap_or(0);
-        self.limit = self
-            .model
-            .free_bits
-            .max(peak * SHARE_OF_PEAK / 100)
-            .min(self.model.crowded_bits);
+        self.limit = (peak * SHARE_OF_PEAK / 100).clamp(FREE_BITS, CROWDED_BITS);
     }
 
     /// Notes that instructions are now in the block at a position.
@@ -66,7 +62,7 @@ impl Budget {
     /// The bits that can be kept live through some blocks at no cost, and at any price.
     pub fn room(&self, positions: Range<usize>) -> [isize; 2] {
         let peak = self.peaks[positions].iter().copied().max().unwrap_or(0);
-        [self.limit, self.model.crowded_bits].map(|limit| limit.cast_signed() - peak.cast_signed())
+        [self.limit, CROWDED_BITS].map(|limit| limit.cast_signed() - peak.cast_signed())
     }
 
     /// Notes that more bits, or fewer, are now live through some blocks.

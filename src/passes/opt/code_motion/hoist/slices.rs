@@ -40,7 +40,8 @@ impl Hoister<'_> {
                     continue;
                 };
                 let bits = self.added_bits(module, &budget, &slice, lift);
-                if bits > 0 && spent + bits > ceiling {
+                // Where registers are spilled, even an equal trade of them tends to be a loss.
+                if bits >= 0 && spent + bits > ceiling {
                     self.lacked_room |= ceiling > 0;
                     continue;
                 }
