@@ -93,3 +93,18 @@ fn a_loop_over_an_iterator_is_a_counted_loop() {
         .optimize()
         .assert_counts(&[("OpBranchConditional", 1), ("OpSelect ", 0), ("OpPhi", 2)]);
 }
+
+#[test]
+fn a_member_is_loaded_where_it_is_extracted_unless_it_may_have_changed() {
+    // glslang passes a `const` parameter as a value.
+    let extracting_after = |between: &str| {
+        compute(&format!(
+            "struct Item {{ uint a, b, c, d; }}; layout(binding = 2) buffer Items {{ Item list[]; }} items;
+            uint f(const Item item) {{ uint x = id * 77; {between} return x + item.c; }}
+            void main() {{ dst[id] = f(items.list[id]); }}"
+        ))
+        .optimize()
+    };
+    extracting_after("").assert_order(&["OpIMul", "OpAccessChain .* %items"]);
+    extracting_after("items.list[id].c = x;").assert_order(&["OpAccessChain .* %items", "OpIMul"]);
+}

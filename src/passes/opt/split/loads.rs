@@ -1,17 +1,24 @@
-//! Loads only the members that are used of a struct or an array. They are loaded where the whole was.
+//! Loads only the members that are used of a struct or an array.
+//!
+//! A member is loaded where it is extracted, if that is in the same block with no write in between. Otherwise it is
+//! loaded where the whole was.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirv::{Decoration, MemoryAccess, StorageClass};
 
-use crate::analysis::{Cfg, memory};
+use crate::analysis::Cfg;
+use crate::analysis::memory::{self, Regions};
 use crate::diagnostics::Error;
-use crate::ir::{Cursor, Module, Op, Operands, Type, Value};
+use crate::ir::{Block, Cursor, Module, Op, Operands, Type, Value};
 use crate::passes::{Progress, Unit};
 use crate::util::IdMap;
 
 /// Indices into structs and arrays. It stops at a matrix or a vector, which is loaded whole.
 type MemberPath = SmallVec<[u32; 4]>;
+
+/// The loads that are used only by extracts, directly or through logical copies, each with those extracts.
+type Extracts = FxHashMap<Value, Vec<Value>>;
 
 pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
     Ok(narrow(unit, is_worth_narrowing, reads_little))
@@ -48,15 +55,19 @@ fn narrow(
     if !insts.any(|&inst| is_candidate(module, inst)) {
         return Progress::Unchanged;
     }
-    let mut extracts = find_extracts(module, cfg, is_candidate);
+    let (mut extracts, blocks) = find_extracts(module, cfg, is_candidate);
     extracts.retain(|&load, extracts| is_wanted(module, load, extracts));
     if extracts.is_empty() {
         return Progress::Unchanged;
     }
-    for &block in cfg.blocks() {
+    for block in blocks {
+        let in_place = find_in_place(module, block, &extracts);
         module.rebuild_body(block, |cursor, inst| {
-            if cursor.module.op(inst) == Op::Load {
-                for &extract in extracts.get(&inst).into_iter().flatten() {
+            if let Some(&load) = in_place.get(&inst) {
+                load_member(cursor, load, inst);
+            }
+            for &extract in extracts.get(&inst).into_iter().flatten() {
+                if !in_place.contains_key(&extract) {
                     load_member(cursor, inst, extract);
                 }
             }
@@ -64,6 +75,22 @@ fn narrow(
         });
     }
     Progress::Changed
+}
+
+/// The extracts of a block that would read the same from memory as their load has, each with that load.
+fn find_in_place(module: &Module, block: Block, extracts: &Extracts) -> FxHashMap<Value, Value> {
+    let (mut in_place, mut since_write) = (FxHashMap::default(), FxHashMap::default());
+    for &inst in &module[block].body {
+        if memory::writes(module, inst) != Regions::NONE {
+            // Clearing would take as long as the table has ever been.
+            since_write = FxHashMap::default();
+        } else if let Some(extracts) = extracts.get(&inst) {
+            since_write.extend(extracts.iter().map(|&extract| (extract, inst)));
+        } else if let Some(&load) = since_write.get(&inst) {
+            in_place.insert(inst, load);
+        }
+    }
+    in_place
 }
 
 #[inline(always)]
@@ -79,19 +106,18 @@ fn is_worth_narrowing(module: &Module, inst: Value) -> bool {
         && module.storage_class(module.operand(inst, 0)) != Some(StorageClass::Input)
 }
 
-/// The loads that are used only by extracts, directly or through logical copies, each with those extracts.
-fn find_extracts(
-    module: &Module,
-    cfg: &Cfg,
-    is_candidate: impl Fn(&Module, Value) -> bool,
-) -> FxHashMap<Value, Vec<Value>> {
+/// Also gives the blocks that have candidates.
+fn find_extracts(module: &Module, cfg: &Cfg, is_candidate: impl Fn(&Module, Value) -> bool) -> (Extracts, Vec<Block>) {
     let mut load_of: IdMap<Value, Option<Value>> = IdMap::new(module.value_count());
-    let mut extracts: FxHashMap<Value, Vec<Value>> = FxHashMap::default();
-    let mut used_whole = Vec::new();
+    let mut extracts = Extracts::default();
+    let (mut used_whole, mut blocks) = (Vec::new(), Vec::new());
     for &block in cfg.blocks() {
         for inst in module.code(block) {
             match module.op(inst) {
-                Op::Load if is_candidate(module, inst) => load_of[inst] = Some(inst),
+                Op::Load if is_candidate(module, inst) => {
+                    load_of[inst] = Some(inst);
+                    blocks.push(block);
+                }
                 Op::CopyLogical => load_of[inst] = load_of[module.operand(inst, 0)],
                 Op::CompositeExtract => {
                     if let Some(load) = load_of[module.operand(inst, 0)] {
@@ -114,7 +140,8 @@ fn find_extracts(
     for load in used_whole {
         extracts.remove(&load);
     }
-    extracts
+    blocks.dedup();
+    (extracts, blocks)
 }
 
 #[inline]
