@@ -72,7 +72,7 @@ pub(super) fn regroup(builder: &mut ProductBuilder, divisions: &IdMap<Value, u32
         return None;
     }
     let (mut factors, before) = flatten(module, facts, root);
-    // What is ready last is multiplied last, so that the rest is done while it is awaited.
+    // What is ready last is the last of its kind, so that the rest is done while it is awaited.
     factors.sort_by_key(|factor| (factor.lanes, factor.rate, facts.ready_at.get(factor.value)));
     let (after, uniform_arithmetic) = (work_of(&factors), facts.model.uniform_arithmetic);
     let shares_reciprocal = factors.iter().any(|it| it.is_divisor && divisions.get(it.value) > 1);
@@ -81,19 +81,20 @@ pub(super) fn regroup(builder: &mut ProductBuilder, divisions: &IdMap<Value, u32
         return None;
     }
 
+    // Uniform and varying scalars each make a product of their own, so that neither waits for the other.
+    let belong_together = |a: &Factor, b: &Factor| b.lanes == 1 && (a.rate > Rate::Draw) == (b.rate > Rate::Draw);
     let mut product = None;
-    for factor in factors {
-        let value = if factor.is_divisor {
-            reciprocal(builder, factor.value)?
-        } else {
-            factor.value
-        };
-        product = Some(match product {
-            None => value,
-            // The vector has to come first.
-            Some(so_far) if factor.lanes > builder.cursor.module.lane_count(so_far) => builder.multiply(value, so_far),
-            Some(so_far) => builder.multiply(so_far, value),
-        });
+    for group in factors.chunk_by(belong_together) {
+        let mut part = None;
+        for factor in group {
+            let value = if factor.is_divisor {
+                reciprocal(builder, factor.value)?
+            } else {
+                factor.value
+            };
+            part = Some(times(builder, part, value));
+        }
+        product = Some(times(builder, product, part?));
     }
     let (product, module) = (product?, &*builder.cursor.module);
     if module.ty(product) == module.ty(root) {
@@ -104,6 +105,17 @@ pub(super) fn regroup(builder: &mut ProductBuilder, divisions: &IdMap<Value, u32
         Operands::from_elem(product, module.lane_count(root) as usize),
     );
     Some(builder.build(Op::CompositeConstruct, ty, &splat))
+}
+
+/// A product with one more factor, which has no fewer components than the others.
+fn times(builder: &mut ProductBuilder, product: Option<Value>, factor: Value) -> Value {
+    let lanes = |value| builder.cursor.module.lane_count(value);
+    match product {
+        None => factor,
+        // The vector has to come first.
+        Some(scalar) if lanes(factor) > lanes(scalar) => builder.multiply(factor, scalar),
+        Some(so_far) => builder.multiply(so_far, factor),
+    }
 }
 
 fn is_product(module: &Module, inst: Value) -> bool {
