@@ -14,6 +14,7 @@ const HEAD: &str = "#version 460
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_multiview : require
 #extension GL_EXT_ray_query : require
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_shader_subgroup_shuffle : require
 layout(binding = 0) readonly buffer Src { uint src[]; };
 layout(binding = 1) buffer Dst { uint dst[]; };
@@ -51,6 +52,17 @@ pub const SHAPES: &[Shape] = &[
     compute(
         "switches in a loop",
         "void main() { uint x = 0; while (x < src[0]) { <<switch (src[#]) { case 0: x += src[x]; break; case 1: x *= 3; break; default: x ^= src[1]; }>> } dst[0] = x; }",
+    ),
+    compute(
+        "pairs of halves",
+        "void main() { f16vec2 v = unpackFloat2x16(src[0]); float16_t x = v.x, y = v.y;
+            <<x = x * v.x + #.0hf; y = y * v.y + #.0hf; dst[#] = packFloat2x16(f16vec2(v.x * #.0hf, v.y * @.0hf));>>
+            dst[0] = packFloat2x16(f16vec2(x, y)); }",
+    ),
+    compute(
+        "long table",
+        "const uvec3 table[] = uvec3[](<<uvec3(#, @, 1),>> uvec3(1));
+            void main() { <<uvec3 row# = table[src[#]]; dst[#] = row#.x * row#.y + row#.z;>> }",
     ),
     compute(
         "private variables",

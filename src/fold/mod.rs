@@ -14,7 +14,7 @@ mod vectors;
 pub use constants::evaluate;
 pub use floats::FloatRules;
 
-use crate::ir::{Module, Op, Value};
+use crate::ir::{Cursor, Inst, Module, Op, Type, Value};
 
 /// How often one instruction may be rewritten in a row. Rules shrink expressions, so few chains are longer.
 const MAX_REWRITES: usize = 6;
@@ -32,6 +32,15 @@ pub enum Folded {
 #[inline(always)]
 pub fn fold(module: &mut Module, floats: FloatRules, inst: Value) -> Option<Folded> {
     fold_once(module, floats, inst).map(|first| fold_further(module, floats, inst, first))
+}
+
+/// The value of a new instruction, which is placed unless it folds away.
+pub fn build_folded(cursor: &mut Cursor, floats: FloatRules, op: Op, ty: Type, operands: &[Value]) -> Value {
+    let value = cursor.module.add(Inst::new(op, ty).at(cursor.loc), operands);
+    match fold(cursor.module, floats, value) {
+        Some(Folded::Into(same)) => same,
+        _ => cursor.keep(value),
+    }
 }
 
 #[inline(never)]

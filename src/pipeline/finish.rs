@@ -7,7 +7,7 @@ use crate::emit::emit;
 use crate::passes::interface::{
     canonical_ids, forward_references, memory_model, reconvergence, strip, trim, unused_interface,
 };
-use crate::passes::opt::{addresses, code_motion, dead_functions, ray_queries, tidy};
+use crate::passes::opt::{addresses, code_motion, dce, dead_functions, narrow_tables, pair_halves, ray_queries, tidy};
 use crate::passes::target::{control_flow, default_switches, prefetch};
 use crate::passes::{Progress, Unit};
 
@@ -17,8 +17,14 @@ impl Pipeline<'_> {
             self.construct_ssa()?;
             self.simplify()?;
         }
-        let has_rebased = self.run(&addresses::PASS)?.is_change();
-        if self.run(&ray_queries::SEPARATE)?.is_change() || has_rebased {
+        if self.run(&pair_halves::PASS)?.is_change() {
+            self.run(&dce::PASS)?;
+        }
+        let mut has_changed = false;
+        for pass in [&narrow_tables::PASS, &addresses::PASS, &ray_queries::SEPARATE] {
+            has_changed |= self.run(pass)?.is_change();
+        }
+        if has_changed {
             self.simplify()?;
         }
         if self.run(&default_switches::PASS)?.is_change() {

@@ -58,6 +58,7 @@ impl Pipeline<'_> {
             let mut has_more = self.promote_locals()? || simplified == Progress::Unfinished;
             has_more |= self.run(&if_convert::PASS)?.is_change();
             has_more |= self.run(&split::LOADS)?.is_change();
+
             // Raw HLSL has to wait, as these join paths that legalization may need to tell apart.
             has_more |= self.findings.is_legal() && self.reshape_switches()?;
             if !has_more {

@@ -68,6 +68,8 @@ pub(super) const REGISTRY: &[&Pass] = &[
     &multiview::PASS,
     &shuffles::PASS,
     &control_flow::MERGE_RETURNS,
+    &pair_halves::PASS,
+    &narrow_tables::PASS,
     &addresses::PASS,
     &ray_queries::SEPARATE,
     &default_switches::PASS,

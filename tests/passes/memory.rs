@@ -144,3 +144,19 @@ fn a_value_is_stored_back_only_if_its_place_may_have_changed() {
     stores("a[id & 3] = 7;").assert_counts(&[("OpStore", 4)]);
     stores("for (uint i = 0; i < at; i++) a[i] = 7;").assert_counts(&[("OpStore", 4)]);
 }
+
+#[test]
+fn stores_are_joined_across_a_read_of_a_component_that_is_still_to_come() {
+    let updating = |second: &str| {
+        compute(&format!(
+            "void main() {{
+                uvec2 sums[2] = uvec2[](uvec2(src[0], 1), uvec2(2, src[1])); uint i = id & 1, j = src[2] & 1;
+                sums[i].x += 3; sums[i].y = {second} * 5;
+                dst[id] = sums[j].x * 100 + sums[j].y;
+            }}"
+        ))
+        .optimize()
+    };
+    updating("sums[i].y").assert_counts(&[("OpStore", 3)]);
+    updating("sums[j].x").assert_counts(&[("OpStore", 4)]);
+}

@@ -8,6 +8,7 @@ mod dead_code;
 mod files;
 mod floats;
 mod folding;
+mod halves;
 mod hoist;
 mod host_view;
 mod inline;
@@ -20,6 +21,7 @@ mod reassociate;
 mod rules;
 mod sink;
 mod small_switches;
+mod tables;
 mod textures;
 mod unroll;
 

@@ -1,6 +1,7 @@
-//! Shows from the words alone that the generator writes what the properties are said to cover.
+//! Shows that the generator writes what the properties are said to cover.
 
 use spirv::{Decoration, ExecutionModel, FPEncoding, Op, StorageClass};
+use spvopt::Options;
 
 use super::generator::generate;
 
@@ -77,4 +78,17 @@ fn every_feature_occurs_in_the_programs_that_ci_checks() {
         }
     }
     assert_eq!((declarations, opcodes), (vec![], vec![]), "these never occur");
+}
+
+#[test]
+fn the_passes_for_rare_shapes_change_some_of_those_programs() {
+    for pass in ["pair-halves", "narrow-tables"] {
+        let mut without = Options::default();
+        without.passes.skip = vec![pass.into()];
+        let is_changed = |words: &[u32]| {
+            let [one, other] = [&Options::default(), &without].map(|options| spvopt::optimize(words, options).unwrap());
+            one.words != other.words
+        };
+        assert!((0..SEEDS_IN_CI).any(|seed| is_changed(&generate(seed).words)), "{pass}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use spirv::{Capability, Decoration, FPEncoding, Op};
 
-use super::types::{BOOL, Kind, Ty, UINT, UVEC2};
+use super::types::{BOOL, Kind, Ty, UINT, UVEC2, UVEC4, VEC3};
 use super::{Feature, Generator, Value};
 
 /// Every float format holds the whole numbers up to this.
@@ -159,6 +159,31 @@ impl Generator {
         operands.extend(inputs.iter().map(|&input| self.spec_operand(input)));
         operands.extend(literals);
         self.declare_spec_constant(SpecConstantOp, result, &operands);
+    }
+
+    /// Reads a long table of vectors, of which some components are the same in every row. Now and then it is written first.
+    pub(super) fn look_up_in_table(&mut self) {
+        let row = self.pick(&[&UVEC2, &UVEC4, &VEC3]);
+        let (ty, scalar) = (Ty::Array(row, 16), row.members()[0]);
+        let mut parts = vec![self.any_constant(scalar); row.lanes() as usize];
+        let (differing, mut rows) = (self.rng.u32(..16), Vec::new());
+        for _ in ty.members() {
+            for (lane, part) in parts.iter_mut().enumerate() {
+                if differing >> lane & 1 == 1 {
+                    *part = self.any_constant(scalar);
+                }
+            }
+            rows.push(self.declare_constant(Op::ConstantComposite, *row, &parts));
+        }
+        let contents = self.declare_constant(Op::ConstantComposite, ty, &rows);
+        let table = self.local(ty, Some(contents));
+        if self.one_in(6) {
+            let changed = self.descend(table, *row);
+            self.store_anything(changed);
+        }
+        let part = self.pick(&[*row, *row, *row, scalar]);
+        let pointer = self.descend_with_odds(table, part, 1);
+        self.observe_result(Op::Load, part, &[pointer.id]);
     }
 
     /// Writes the first and the last element of a local array whose length is specialized, and reads one of them.

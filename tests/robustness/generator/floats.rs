@@ -12,7 +12,7 @@ const MAX_FLOAT: i64 = 64;
 
 impl Generator {
     /// A whole number from 0 to `most`, which is one below a power of two.
-    fn small_float(&mut self, ty: Ty, most: i64) -> u32 {
+    pub(super) fn small_float(&mut self, ty: Ty, most: i64) -> u32 {
         let small = self.masked(ty.with_kind(I32), most);
         self.compute(Op::ConvertSToF, ty, &[small])
     }

@@ -14,6 +14,7 @@ mod features;
 mod floats;
 mod functions;
 mod guards;
+mod halves;
 mod images;
 mod inputs;
 mod interface;
@@ -87,7 +88,7 @@ pub fn generate(seed: u64) -> Program {
 type Statement = fn(&mut Generator);
 
 /// Each kind of statement, with the most weight that it can draw. One that does not fit its place writes nothing.
-const STATEMENTS: [(usize, Statement); 32] = [
+const STATEMENTS: [(usize, Statement); 34] = [
     (6, Generator::observe_something),
     (5, Generator::declare_local),
     (9, Generator::assign),
@@ -105,9 +106,11 @@ const STATEMENTS: [(usize, Statement); 32] = [
     (9, Generator::use_texture),
     (5, Generator::use_storage_image),
     (9, Generator::use_reals),
+    (6, Generator::compute_halves),
+    (1, Generator::look_up_in_table),
     (6, Generator::relaxed_chain),
     (5, Generator::discard),
-    (6, Generator::derivative),
+    (9, Generator::derivative),
     (2, Generator::iterate),
     (2, Generator::repeat_invariant),
     (1, Generator::atomic),

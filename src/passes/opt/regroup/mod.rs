@@ -5,8 +5,8 @@ mod stores;
 mod transposes;
 
 use crate::diagnostics::Error;
-use crate::fold::{FloatRules, Folded, fold};
-use crate::ir::{Cursor, Inst, Op, Type, Value};
+
+use crate::ir::Op;
 use crate::passes::{Pass, Progress, Unit};
 
 pub(crate) const PASS: Pass = Pass::optimization(
@@ -31,13 +31,4 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         changed |= has_transpose && transposes::spot(module, unit.floats, block);
     }
     Ok(Progress::from(changed))
-}
-
-/// The value of a new instruction, which is placed unless it folds away.
-fn build_folded(cursor: &mut Cursor, floats: FloatRules, op: Op, ty: Type, operands: &[Value]) -> Value {
-    let value = cursor.module.add(Inst::new(op, ty).at(cursor.loc), operands);
-    match fold(cursor.module, floats, value) {
-        Some(Folded::Into(same)) => same,
-        _ => cursor.keep(value),
-    }
 }

@@ -2,11 +2,13 @@
 
 use smallvec::SmallVec;
 
-use super::build_folded;
 use crate::analysis::memory::{self, Region};
-use crate::fold::FloatRules;
+use crate::fold::{FloatRules, build_folded};
 use crate::ir::{Block, Cursor, Effect, Module, Op, Operands, Shape, Traits, Type, Value};
 use crate::util::Changed;
+
+/// The most components of a vector.
+const MAX_COMPONENTS: usize = 4;
 
 /// What one store writes.
 struct Write {
@@ -115,7 +117,7 @@ fn find_runs(module: &Module, block: Block) -> Vec<StoreRun> {
             is_open = match effect {
                 Effect::Load | Effect::Store => {
                     let access = memory::access(module, inst);
-                    access.is_plain && access.region != run.target.region
+                    access.is_plain && (access.region != run.target.region || run.is_apart_from(module, inst))
                 }
                 Effect::Pure | Effect::Guarded | Effect::Derivative | Effect::Marker => true,
                 _ => matches!(effect, Effect::ImageRead | Effect::ImplicitSample),
@@ -127,6 +129,16 @@ fn find_runs(module: &Module, block: Block) -> Vec<StoreRun> {
 }
 
 impl StoreRun {
+    /// Whether a load or a store touches none of the components that have been written so far.
+    fn is_apart_from(&self, module: &Module, access: Value) -> bool {
+        let pointer = module.operand(access, 0);
+        self.stores.len() < MAX_COMPONENTS
+            && self
+                .stores
+                .iter()
+                .all(|&(store, _)| memory::are_disjoint(module, module.operand(store, 0), pointer))
+    }
+
     fn is_complete(&self, module: &Module) -> bool {
         let is_written = |lane| {
             self.stores

@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::build_folded;
-use crate::fold::FloatRules;
+use crate::fold::{FloatRules, build_folded};
 use crate::ir::{Block, Cursor, Module, Op, Operands, Shape, Value};
 use crate::util::Changed;
 
