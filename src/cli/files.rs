@@ -12,8 +12,8 @@ use tempfile::NamedTempFile;
 
 use super::terminal::ignore_closed_pipe;
 
-/// Most shaders fit, and then the file's size need not be asked for.
-const FIRST_READ: usize = 8 << 10;
+/// Nearly all shaders fit, so the file's size need not be asked for. What is not filled is never touched.
+const FIRST_READ: usize = 256 << 10;
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"

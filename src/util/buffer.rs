@@ -43,6 +43,10 @@ impl<T> Buffer<T> {
         if self.0.capacity() == 0 {
             self.0 = take();
         }
+        if self.0.is_empty() && self.0.capacity() < additional {
+            // Growing it would copy all of its old room, and so touch memory that may never be used.
+            self.0 = Vec::with_capacity(additional.max(2 * self.0.capacity()));
+        }
         self.0.reserve(additional);
     }
 }
