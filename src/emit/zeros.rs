@@ -1,7 +1,7 @@
 //! Makes a zero of each undefined value that a pass has introduced.
 //!
 //! Passes use one for whatever cannot matter: a dead component, a phi's operand on a path that never reads it. Drivers
-//! and translators have crashed on `OpUndef`, so only those of the input are written.
+//! and translators have crashed on `OpUndef`, so a module whose phis take none is not given any.
 
 use rustc_hash::FxHashMap;
 use spirv::Capability;
@@ -13,8 +13,14 @@ use crate::ir::{Block, Cursor, Module, Op, Operands, Shape, Type, Value};
 const MAX_SPELLED_LEAVES: usize = 1024;
 
 pub(super) fn define_undefined_values(module: &mut Module, cfg: &Cfg) {
+    let mut introduced = module.take_introduced_undefs();
+    if introduced.is_empty() {
+        return;
+    }
+    introduced.sort_unstable();
+    spare_phi_operands(module, cfg, &introduced);
     let mut with_addresses = Vec::new();
-    for undef in module.take_introduced_undefs() {
+    for undef in introduced {
         let ty = module.ty(undef);
         if module.has_null(ty) {
             let zero = module.null(ty);
@@ -24,10 +30,38 @@ pub(super) fn define_undefined_values(module: &mut Module, cfg: &Cfg) {
         }
     }
     if !with_addresses.is_empty() {
-        with_addresses.sort_unstable();
         for (_, blocks) in cfg.functions() {
             build_zeros(module, blocks, &with_addresses);
         }
+    }
+}
+
+/// Where a phi takes an `OpUndef` of the input's, lets the others outside loop headers keep theirs. A zero would cost a
+/// move for each component on each early return.
+fn spare_phi_operands(module: &mut Module, cfg: &Cfg, introduced: &[Value]) {
+    let (mut has_own, mut operands) = (false, Vec::new());
+    for &block in cfg.blocks() {
+        for &phi in &module[block].phis {
+            for (edge, value) in module.operands(phi).enumerate() {
+                if module.op(value) != Op::Undef {
+                    continue;
+                }
+                if introduced.binary_search(&value).is_err() {
+                    has_own = true;
+                } else if !module[block].merge().is_loop() {
+                    operands.push((phi, edge, value));
+                }
+            }
+        }
+    }
+    if !has_own {
+        return;
+    }
+    // Other uses of the same value still become zero.
+    let mut twins = FxHashMap::default();
+    for (phi, edge, undef) in operands {
+        let twin = *twins.entry(undef).or_insert_with(|| module.add(module[undef], &[]));
+        module.set_operand(phi, edge, twin);
     }
 }
 

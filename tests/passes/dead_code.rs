@@ -23,6 +23,18 @@ fn a_component_that_is_never_read_is_not_computed() {
 }
 
 #[test]
+fn a_vector_that_is_shuffled_only_into_unread_components_is_not_computed() {
+    let input = compute(
+        "void main() {
+            uvec4 colour = uvec4(src[id], src[id + 1], src[id + 2], src[id + 3]) * id;
+            colour.xyz = bitfieldReverse(colour.zyx);
+            dst[id] = min(colour, uvec4(id)).w;
+        }",
+    );
+    input.optimize().assert_counts(&[("OpBitReverse", 0), ("OpUndef", 0)]);
+}
+
+#[test]
 fn an_atomic_happens_whether_or_not_its_result_is_read() {
     let input = compute("void main() { if (src[id] > 3) { uint unused = atomicAdd(dst[0], 1); } }");
     input.optimize().assert_order(&["OpBranchConditional", "OpAtomicIAdd"]);

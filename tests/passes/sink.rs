@@ -170,7 +170,7 @@ fn nothing_sinks_into_an_arm_that_drivers_flatten() {
 fn by_default_only_arithmetic_moves_and_only_where_a_branch_skips_it() {
     let input = compute(
         "void main() {
-            uint x = src[id], y = src[id + 16], always = bitfieldReverse(x), costly = uint(sqrt(float(x)) + sqrt(float(y)));
+            uint x = src[id], y = src[id + 16], always = bitfieldReverse(x), costly = uint(sqrt(float(x)) + sqrt(sqrt(float(y))));
             if (id > 3) dst[id + 16] = costly;
             dst[id] = always;
         }",
@@ -178,7 +178,7 @@ fn by_default_only_arithmetic_moves_and_only_where_a_branch_skips_it() {
     input
         .optimize()
         .assert_order(&["OpLoad %uint", "OpBitReverse", BRANCH, "Sqrt"])
-        .assert_counts(&[("Sqrt", 2)]);
+        .assert_counts(&[("Sqrt", 3)]);
 }
 
 #[test]

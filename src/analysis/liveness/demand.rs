@@ -63,8 +63,10 @@ fn for_each_part(module: &Module, inst: Value, needed: Members, mut demand: impl
                 .zip(module.operands_from(inst, 2))
                 .filter(|&(lane, _)| needed & member(lane) != 0);
             let picked = picks.fold(0, |all, (_, pick)| all | member(module.literal_value(pick)));
-            demand(first, picked & ((1 << count) - 1) | member(u32::MAX));
-            demand(second, picked >> count | member(u32::MAX));
+            // A shuffle that is needed whole is not looked at again, so both its operands have to stay.
+            let least = if needed == ALL { member(u32::MAX) } else { 0 };
+            demand(first, picked & ((1 << count) - 1) | least);
+            demand(second, picked >> count | least);
         }
         Op::CompositeConstruct if can_drop_members(module, inst) => {
             let mut first = 0;

@@ -4,7 +4,7 @@
 //! Marking from the roots, unlike counting uses, also catches phis that only feed each other. A loop with no effect is
 //! taken to end, as Vulkan does not promise anything for one that does not.
 
-use crate::analysis::components::{self, Members, member};
+use crate::analysis::components::{self, member};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::liveness::demand::{can_drop_members, part_demand, span};
 use crate::analysis::memory;
@@ -37,7 +37,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
             module.retain_body(block, |module, inst| match live.members(inst) {
                 0 => module.op(inst).is_marker(),
                 components::ALL => true,
-                members => drop_unused_members(module, inst, members, &mut can_fold),
+                _ => drop_unused_members(module, inst, &live, &mut can_fold),
             });
             changed |= module[block].phis.len() + module[block].body.len() != before;
             position += 1;
@@ -59,13 +59,23 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
 /// Stops an instruction from using the operands that none of its needed members comes from. Says whether it stays.
 ///
 /// Sets `can_fold` if that leaves a vector which has a simpler form.
-fn drop_unused_members(module: &mut Module, inst: Value, needed: Members, can_fold: &mut bool) -> bool {
+fn drop_unused_members(module: &mut Module, inst: Value, live: &Liveness, can_fold: &mut bool) -> bool {
+    let needed = live.members(inst);
     match module.op(inst) {
         Op::CompositeInsert
             if module.member_count(module.ty(inst)).is_some()
                 && needed & member(module.literal_operand(inst, 2)) == 0 =>
         {
             return !module.forward(inst, module.operand(inst, 1));
+        }
+        Op::VectorShuffle => {
+            for (index, vector) in module.args::<2>(inst).into_iter().enumerate() {
+                if module.op(vector).effect() != Effect::Declaration && !live.is_live(vector) {
+                    let undef = module.undef(module.ty(vector));
+                    module.set_operand(inst, index, undef);
+                    *can_fold = true;
+                }
+            }
         }
         Op::CompositeConstruct if can_drop_members(module, inst) => {
             let mut first = 0;

@@ -3,6 +3,7 @@
 use spvopt::{Options, Specialization};
 
 use super::{compute, fragment};
+use crate::support::Shader;
 
 #[test]
 fn relaxed_constants_are_joined_only_within_sixteen_bits() {
@@ -62,6 +63,64 @@ fn a_shader_with_no_undefined_value_gets_none() {
     ] {
         compute(source).optimize().assert_counts(&[("OpUndef|4294967295", 0)]);
     }
+}
+
+/// A shader with a local that is written and read under one condition, and a phi that takes `skipped` if that fails.
+fn with_early_exit(skipped: &str) -> Shader {
+    Shader::assembly(&format!(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %in %out
+        OpExecutionMode %main OriginUpperLeft
+        OpDecorate %in Location 0
+        OpDecorate %out Location 0
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %bool = OpTypeBool
+        %float = OpTypeFloat 32
+        %vec2 = OpTypeVector %float 2
+        %input = OpTypePointer Input %float
+        %output = OpTypePointer Output %vec2
+        %private = OpTypePointer Function %vec2
+        %in = OpVariable %input Input
+        %out = OpVariable %output Output
+        %one = OpConstant %float 1
+        %skipped = {skipped}
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        %local = OpVariable %private Function
+        %x = OpLoad %float %in
+        %hits = OpFOrdLessThan %bool %x %one
+        OpSelectionMerge %found DontFlatten
+        OpBranchConditional %hits %find %found
+        %find = OpLabel
+        %sum = OpFAdd %float %x %one
+        %pair = OpCompositeConstruct %vec2 %sum %x
+        OpStore %local %pair
+        OpBranch %found
+        %found = OpLabel
+        %scale = OpPhi %float %skipped %entry %sum %find
+        OpSelectionMerge %end None
+        OpBranchConditional %hits %use %end
+        %use = OpLabel
+        %read = OpLoad %vec2 %local
+        %scaled = OpVectorTimesScalar %vec2 %read %scale
+        OpStore %out %scaled
+        OpBranch %end
+        %end = OpLabel
+        OpReturn
+        OpFunctionEnd"#
+    ))
+}
+
+#[test]
+fn a_phi_gets_an_undefined_operand_only_in_a_module_that_has_such() {
+    with_early_exit("OpUndef %float")
+        .optimize()
+        .assert_counts(&[("OpUndef %v2float", 1)]);
+    with_early_exit("OpConstant %float 2")
+        .optimize()
+        .assert_counts(&[("OpUndef", 0)]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::ir::{Block, Module, Op, Value};
 use crate::util::IdMap;
 
 /// How many operations a branch must skip for each register that stays live up to it.
-const REGISTER_PRICE: usize = 12;
+const REGISTER_PRICE: usize = 16;
 
 /// The fewest operations that are moved. Less is lost in what the move does to a driver's schedule.
 const MIN_WORK: usize = 5;

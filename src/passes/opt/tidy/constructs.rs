@@ -25,13 +25,16 @@ impl Tidy<'_> {
         }
     }
 
-    /// Whether an `if` breaks or continues on one side, so that it needs no merge.
+    /// Whether an `if` breaks from a loop or continues it on one side, so that it needs no merge. One that leaves a
+    /// selection keeps its merge, which Mesa makes better code of.
     fn is_conditional_exit(&self, module: &Module, header: Block, merge: Block) -> bool {
+        let ends_trip = |&succ: &Block| match self.roles[succ] {
+            Role::Plain => false,
+            Role::ContinueOf(_) => true,
+            Role::MergeOf(outer) => module[outer].merge().is_loop(),
+        };
         module.ending(header) == Op::BranchConditional
-            && module[header]
-                .succs()
-                .iter()
-                .any(|&succ| succ != merge && self.roles[succ] != Role::Plain)
+            && module[header].succs().iter().any(ends_trip)
             && can_be_plain(module, header, merge)
     }
 
