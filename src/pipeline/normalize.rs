@@ -108,8 +108,16 @@ impl Pipeline<'_> {
     }
 
     pub(super) fn tidy(&mut self) -> Result<(), Error> {
-        if self.run(&tidy::PASS)? == Progress::Unfinished {
-            self.run(&tidy::PASS)?;
+        for round in 0..MAX_ROUNDS {
+            let has_more = match self.run(&tidy::PASS)? {
+                Progress::Unchanged => false,
+                // Fusing blocks can leave one empty, or show that a construct is needless.
+                Progress::Changed => round == 0 && tidy::may_find_more(&mut self.unit),
+                Progress::Unfinished => self.run(&dce::PASS)?.is_change() || round == 0,
+            };
+            if !has_more {
+                break;
+            }
         }
         Ok(())
     }

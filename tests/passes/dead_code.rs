@@ -31,7 +31,21 @@ fn a_vector_that_is_shuffled_only_into_unread_components_is_not_computed() {
             dst[id] = min(colour, uvec4(id)).w;
         }",
     );
-    input.optimize().assert_counts(&[("OpBitReverse", 0), ("OpUndef", 0)]);
+    input
+        .optimize()
+        .assert_counts(&[("OpBitReverse|OpVectorShuffle|OpUndef", 0)]);
+}
+
+#[test]
+fn a_flag_goes_with_the_last_branch_that_tests_it() {
+    let input = compute(
+        "void fill() {
+            if (id > 12) return;
+            for (uint i = 0; i < src[0] % 8; i++) { if (src[i] == id) return; dst[id] += i; }
+        }
+        void main() { fill(); }",
+    );
+    input.optimize().assert_counts(&[("OpPhi %bool", 0)]);
 }
 
 #[test]

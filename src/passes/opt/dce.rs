@@ -4,7 +4,7 @@
 //! Marking from the roots, unlike counting uses, also catches phis that only feed each other. A loop with no effect is
 //! taken to end, as Vulkan does not promise anything for one that does not.
 
-use crate::analysis::components::{self, member};
+use crate::analysis::components::{self, Members, Route, member};
 use crate::analysis::liveness::Liveness;
 use crate::analysis::liveness::demand::{can_drop_members, part_demand, span};
 use crate::analysis::memory;
@@ -68,6 +68,9 @@ fn drop_unused_members(module: &mut Module, inst: Value, live: &Liveness, can_fo
         {
             return !module.forward(inst, module.operand(inst, 1));
         }
+        Op::VectorShuffle if let Some(vector) = holder_of(module, inst, needed) => {
+            return !module.forward(inst, vector);
+        }
         Op::VectorShuffle => {
             for (index, vector) in module.args::<2>(inst).into_iter().enumerate() {
                 if module.op(vector).effect() != Effect::Declaration && !live.is_live(vector) {
@@ -93,6 +96,18 @@ fn drop_unused_members(module: &mut Module, inst: Value, live: &Liveness, can_fo
         _ => {}
     }
     true
+}
+
+/// The operand of a shuffle that has all the needed components in their places already.
+fn holder_of(module: &Module, shuffle: Value, needed: Members) -> Option<Value> {
+    let mut holder = None;
+    for lane in (0..module.member_count(module.ty(shuffle))?).filter(|&lane| needed & member(lane) != 0) {
+        match components::route(module, shuffle, lane) {
+            Route::Lane(vector, found) if found == lane && *holder.get_or_insert(vector) == vector => {}
+            _ => return None,
+        }
+    }
+    holder.filter(|&vector| module.ty(vector) == module.ty(shuffle))
 }
 
 fn explain_unread_queries(module: &Module, live: &Liveness, blocks: &[Block], remarks: &mut Remarks) {

@@ -2,7 +2,7 @@
 
 use super::Tidy;
 use crate::analysis::Role;
-use crate::edit::{jump, set_merge};
+use crate::edit::set_merge;
 use crate::ir::{Block, Merge, Module, Op};
 
 impl Tidy<'_> {
@@ -19,7 +19,7 @@ impl Tidy<'_> {
                 self.roles[merge] = Role::Plain;
             }
             set_merge(module, header, Merge::None);
-            jump(module, header, first);
+            self.drop_condition(module, header, first);
         } else if self.is_conditional_exit(module, header, merge) {
             self.set_construct(module, header, Merge::None);
         }

@@ -2,7 +2,7 @@
 
 use super::Tidy;
 use crate::analysis::Role;
-use crate::edit::{jump, skip_block, skip_cases};
+use crate::edit::{skip_block, skip_cases};
 use crate::ir::{Block, Merge, Module, Op};
 
 impl Tidy<'_> {
@@ -24,7 +24,7 @@ impl Tidy<'_> {
             .is_none_or(|_| module[pred].merge().is_loop())
             && module[pred].succs()[..] == [target; 2]
         {
-            jump(module, pred, target);
+            self.drop_condition(module, pred, target);
         }
     }
 

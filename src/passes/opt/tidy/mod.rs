@@ -9,7 +9,7 @@ mod fuse;
 
 use crate::analysis::{Cfg, Role};
 use crate::diagnostics::Error;
-use crate::edit::set_merge;
+use crate::edit::{jump, set_merge};
 use crate::ir::{Block, Merge, Module, Op};
 use crate::passes::{Pass, Progress, Unit};
 use crate::util::IdMap;
@@ -26,7 +26,11 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     for &block in cfg.blocks() {
         roles[block] = cfg.role(block);
     }
-    let mut tidy = Tidy { cfg, roles };
+    let mut tidy = Tidy {
+        cfg,
+        roles,
+        has_dropped_condition: false,
+    };
     // Inner constructs first, as removing them can make the outer ones needless.
     for &block in cfg.blocks().iter().rev().filter(|&&block| cfg.is_reachable(block)) {
         tidy.skip_empty_cases(module, block);
@@ -37,15 +41,10 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     for &block in cfg.blocks().iter().filter(|&&block| cfg.is_reachable(block)) {
         while tidy.fuse_with_next(module, block) {}
     }
-    if cfg.is_current(module) {
-        return Ok(Progress::Unchanged);
+    if tidy.has_dropped_condition {
+        return Ok(Progress::Unfinished);
     }
-    // Fusing blocks can leave one empty, or show that a construct is needless.
-    Ok(if may_find_more(unit) {
-        Progress::Unfinished
-    } else {
-        Progress::Changed
-    })
+    Ok(Progress::from(!cfg.is_current(module)))
 }
 
 /// Whether there is a switch, or an empty block that no construct needs. That is much quicker to see than to tidy.
@@ -64,9 +63,18 @@ struct Tidy<'a> {
     /// From before the pass: the order of the blocks that remain still holds, but roles and nesting may not.
     cfg: &'a Cfg,
     roles: IdMap<Block, Role>,
+    /// What only that branch used is now dead.
+    has_dropped_condition: bool,
 }
 
 impl Tidy<'_> {
+    /// Makes a plain branch of one whose ways all lead to `target`.
+    fn drop_condition(&mut self, module: &mut Module, block: Block, target: Block) {
+        let condition = module.condition(block);
+        self.has_dropped_condition |= condition.is_some_and(|value| !module.op(value).is_constant());
+        jump(module, block, target);
+    }
+
     /// Changes the construct that a block heads, and the roles with it.
     fn set_construct(&mut self, module: &mut Module, header: Block, merge: Merge) {
         let old = module[header].merge();
