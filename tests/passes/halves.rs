@@ -46,3 +46,26 @@ fn scalars_stay_where_a_vector_would_not_pay_or_would_round_differently() {
         with_halves(body).optimize().assert_counts(&[(SCALAR, 2), (PAIRED, 0)]);
     }
 }
+
+#[test]
+fn a_construct_of_nothing_is_no_pair() {
+    let input = Shader::assembly(
+        r#"OpCapability Shader
+        OpCapability Float16
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main"
+        OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid
+        %fn = OpTypeFunction %void
+        %empty = OpTypeStruct
+        %main = OpFunction %void None %fn
+        %entry = OpLabel
+        %nothing = OpCompositeConstruct %empty
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    input
+        .inconclusive_because("A writes no defined value")
+        .optimize_as("--passes pair-halves")
+        .assert_counts(&[("OpCompositeConstruct", 1)]);
+}

@@ -58,6 +58,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
 #[inline]
 fn gathers_twins(module: &Module, inst: Value) -> bool {
     module.op(inst) == Op::CompositeConstruct
+        && module.operand_count(inst) > 1
         && module.lane_count(inst) as usize == module.operand_count(inst)
         && module.shape(module.ty(module.operand(inst, 0))) == (Shape::Float { width: 16 })
         && pairs_of(module, inst).any(|pair| are_twins(module, pair))
