@@ -278,7 +278,9 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
         Op::FunctionCall => {
             let callee = &module[module.callee(inst).ok_or("it calls something that is not a function")?];
             let params = callee.params.iter().map(|&param| module.ty(param));
-            let is_compatible = |(arg, param): (Value, Type)| module.ty(arg) == param;
+            // A type and a function have a type too, but cannot be passed.
+            let is_value = |arg| module.as_type(arg).is_none() && module.as_function(arg).is_none();
+            let is_compatible = |(arg, param): (Value, Type)| module.ty(arg) == param && is_value(arg);
             module.ty(callee.value) == ty
                 && module.operand_count(inst) == params.len() + 1
                 && module.operands_from(inst, 1).zip(params).all(is_compatible)

@@ -115,3 +115,31 @@ fn a_component_that_is_never_written_does_not_become_another() {
         ("OpVectorShuffle .* 0 1 2 7$", 1),
     ]);
 }
+
+#[test]
+fn both_halves_of_a_word_come_from_one_unpacking() {
+    let input = compute(
+        "void main() {
+            uint word = src[id] & 0x3bff3bff | 0x08000800;
+            vec2 low = unpackHalf2x16(word), high = unpackHalf2x16(word >> 16), other = unpackHalf2x16(word >> 15);
+            dst[id] = packHalf2x16(vec2(high.x, low.x)) ^ packHalf2x16(vec2(high.y, other.x));
+        }",
+    );
+    input
+        .optimize()
+        .assert_counts(&[("UnpackHalf2x16", 2), ("OpShiftRightLogical", 1)]);
+}
+
+#[test]
+fn word_indices_share_a_shift_only_where_no_offset_is_carried() {
+    let shifts = |stride: u32, offset: u32| {
+        let sum = format!("(at >> 2) ^ ((at + {offset}) >> 2)");
+        compute(&format!(
+            "void main() {{ uint at = src[id] * {stride}; dst[id] = {sum}; }}"
+        ))
+        .optimize()
+    };
+    shifts(32, 28).assert_counts(&[("OpShiftRightLogical", 1)]);
+    shifts(32, 32).assert_counts(&[("OpShiftRightLogical", 2)]);
+    shifts(6, 3).assert_counts(&[("OpShiftRightLogical", 2)]);
+}

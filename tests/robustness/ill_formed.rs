@@ -175,6 +175,8 @@ fn operands_of_the_wrong_type() {
         ["%first %entry", "%half %entry", "OpPhi", "types"],
         ["%empty 1 0", "%empty 1 1", "OpCompositeExtract", "index"],
         ["%helper %one", "%helper", "OpFunctionCall", "types"],
+        ["%helper %one", "%helper %uint", "OpFunctionCall", "types"],
+        ["%helper %one", "%helper %helper", "OpFunctionCall", "types"],
         ["OpReturnValue %square", "OpReturn", "OpReturn", "types"],
         [
             "OpCompositeExtract %uint %empty 1 0",

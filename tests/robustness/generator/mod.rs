@@ -27,6 +27,7 @@ mod ray_queries;
 mod reals;
 mod records;
 mod selections;
+mod siblings;
 mod stages;
 mod subgroups;
 mod types;
@@ -88,7 +89,7 @@ pub fn generate(seed: u64) -> Program {
 type Statement = fn(&mut Generator);
 
 /// Each kind of statement, with the most weight that it can draw. One that does not fit its place writes nothing.
-const STATEMENTS: [(usize, Statement); 34] = [
+const STATEMENTS: [(usize, Statement); 35] = [
     (6, Generator::observe_something),
     (5, Generator::declare_local),
     (9, Generator::assign),
@@ -106,8 +107,9 @@ const STATEMENTS: [(usize, Statement); 34] = [
     (9, Generator::use_texture),
     (5, Generator::use_storage_image),
     (9, Generator::use_reals),
-    (6, Generator::compute_halves),
+    (16, Generator::compute_halves),
     (1, Generator::look_up_in_table),
+    (1, Generator::compute_siblings),
     (6, Generator::relaxed_chain),
     (5, Generator::discard),
     (9, Generator::derivative),

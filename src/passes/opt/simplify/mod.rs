@@ -9,6 +9,7 @@ mod early_reads;
 mod memory;
 mod numbering;
 mod phis;
+mod siblings;
 
 use self::branches::Conditions;
 use self::dominance::Dominance;
@@ -174,6 +175,10 @@ impl Sweep<'_> {
             Op::Select | Op::LogicalAnd | Op::LogicalOr | Op::LogicalNot
         ) {
             self.conditions.substitute_known(module, &self.dominance, block, inst);
+        }
+        if siblings::is_candidate(module, inst) {
+            let find = |module: &Module, sibling| self.numbering.find(module, &self.dominance, sibling, block);
+            self.changed |= siblings::derive(module, inst, find);
         }
         match fold(module, self.floats, inst) {
             Some(Folded::Into(same)) if module.can_forward(inst, same) => return Some(same),

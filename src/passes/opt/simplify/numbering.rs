@@ -99,13 +99,7 @@ impl<'a> Numbering<'a> {
         scope: ReuseScope,
     ) -> Option<Value> {
         self.records[inst].version = version;
-        let operands = module.stored_operands(inst);
-        // Constants that folding has made are newer than the records.
-        let newest = operands
-            .first()
-            .max(operands.last())
-            .copied()
-            .filter(|value| value.rank() <= self.records.len());
+        let newest = self.filing_operand(module, inst);
         if let Some(newest) = newest
             && self.records[newest].first_user.is_none()
         {
@@ -113,6 +107,31 @@ impl<'a> Numbering<'a> {
             return None;
         }
         self.compare_with_users(module, dominance, inst, newest, scope)
+    }
+
+    /// An instruction that can be used in `block`, and is equal to `wanted`, which is in no block and reads no memory.
+    pub fn find(&self, module: &Module, dominance: &Dominance, wanted: Value, block: Block) -> Option<Value> {
+        let is_same = |known| module.are_alike(known, wanted);
+        let earlier = match self
+            .filing_operand(module, wanted)
+            .and_then(|it| self.records[it].first_user)
+        {
+            Some(first) if is_same(first) => first,
+            _ => {
+                self.later_users
+                    .find(hash(module, wanted, 0).widen(), |entry| is_same(entry.1))?
+                    .1
+            }
+        };
+        dominance.covers(self.home(earlier)?, block).then_some(earlier)
+    }
+
+    #[inline(always)]
+    fn filing_operand(&self, module: &Module, inst: Value) -> Option<Value> {
+        let operands = module.stored_operands(inst);
+        let newest = operands.first().max(operands.last()).copied();
+        // Constants that folding has made are newer than the records.
+        newest.filter(|value| value.rank() <= self.records.len())
     }
 
     #[inline(never)]
