@@ -136,3 +136,44 @@ fn a_value_from_the_only_arm_that_goes_on_is_kept_past_the_flag() {
         .optimize()
         .assert_counts(&[(DEFAULT_ONLY, 0), ("OpVariable .* Function", 0)]);
 }
+
+#[test]
+fn a_switch_stays_where_arms_meet_before_their_merge() {
+    let input = assembly(
+        "",
+        "",
+        "%main = OpFunction %void None %Action
+        %entry = OpLabel
+        %at = OpAccessChain %WordPointer %dst %zero %zero
+        %x = OpLoad %uint %at
+        %low = OpBitwiseAnd %uint %x %one
+        %is_odd = OpIEqual %bool %low %one
+        %is_large = OpUGreaterThan %bool %x %one
+        OpSelectionMerge %exit None
+        OpSwitch %zero %body
+        %body = OpLabel
+        OpSelectionMerge %merge None
+        OpBranchConditional %is_odd %left %right
+        %left = OpLabel
+        OpBranchConditional %is_large %join %merge
+        %right = OpLabel
+        OpSelectionMerge %onward None
+        OpBranchConditional %is_large %leave %onward
+        %leave = OpLabel
+        OpStore %at %zero
+        OpBranch %exit
+        %onward = OpLabel
+        OpBranch %join
+        %join = OpLabel
+        OpStore %at %one
+        OpBranch %merge
+        %merge = OpLabel
+        %next = OpAccessChain %WordPointer %dst %zero %one
+        OpStore %next %x
+        OpBranch %exit
+        %exit = OpLabel
+        OpReturn
+        OpFunctionEnd",
+    );
+    input.optimize().assert_counts(&[(DEFAULT_ONLY, 1)]);
+}

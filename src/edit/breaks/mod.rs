@@ -11,7 +11,7 @@ use self::plan::Plan;
 use self::rewire::Rewiring;
 use super::prune;
 use super::repair::{can_repair, repair_ssa};
-use crate::analysis::{Cfg, DefiningBlocks};
+use crate::analysis::{Cfg, DefiningBlocks, Role};
 use crate::diagnostics::limits::MAX_CONSTRUCT_DEPTH;
 use crate::ir::{Block, Module, Op};
 use crate::util::Changed;
@@ -25,7 +25,8 @@ pub enum Switches {
     Tangled,
 }
 
-/// Removes switches with only a default, except where pointers would have to pass through phis. It may add variables.
+/// Removes switches with only a default, except where pointers would have to pass through phis, or paths meet at a block
+/// that is no merge. It may add variables.
 pub fn remove_default_switches(module: &mut Module, cfg: &Cfg, wanted: Switches) -> Changed {
     if cfg.switches().is_empty() {
         return false;
@@ -33,6 +34,9 @@ pub fn remove_default_switches(module: &mut Module, cfg: &Cfg, wanted: Switches)
     let (mut defining_blocks, mut plans, mut to_repair) = (None, Vec::new(), Vec::new());
     for (func, blocks) in cfg.functions() {
         let is_default_only = |&block: &Block| module.ending(block) == Op::Switch && module[block].succs().len() == 1;
+        if !blocks.iter().any(is_default_only) || blocks.iter().any(|&block| is_unmerged_join(module, cfg, block)) {
+            continue;
+        }
         let (mut room, mut is_repairable) = (None, None);
         for switch in blocks.iter().copied().filter(is_default_only) {
             let room = room.get_or_insert_with(|| {
@@ -66,4 +70,13 @@ pub fn remove_default_switches(module: &mut Module, cfg: &Cfg, wanted: Switches)
         repair_ssa(module, &Cfg::new(module, &to_repair));
     }
     !plans.is_empty()
+}
+
+/// Whether the arms of a selection meet at a block before its merge. SPIR-V allows that, though no front end writes it.
+/// An `if` in one of those arms cannot be stretched over the block.
+fn is_unmerged_join(module: &Module, cfg: &Cfg, block: Block) -> bool {
+    let preds = module[block].preds();
+    preds.len() > 1 + usize::from(module[block].merge().is_loop())
+        && cfg.role(block) == Role::Plain
+        && preds.iter().all(|&pred| module.ending(pred) != Op::Switch)
 }

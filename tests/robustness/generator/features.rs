@@ -12,6 +12,8 @@ pub enum Feature {
     UndefinedValues,
     /// Switches with only a default, which are there to break from.
     WrapperSwitches,
+    /// Arms that meet before their merge block, which SPIR-V allows and no front end writes.
+    EarlyJoins,
     Subgroups,
     RayQueries,
     Bits8,
@@ -47,10 +49,11 @@ enum Needs {
 }
 
 /// Each feature, with the odds against it.
-const FEATURES: [(Feature, u32, Needs); 23] = [
+const FEATURES: [(Feature, u32, Needs); 24] = [
     (Feature::Aliasing, 2, Needs::Compute),
     (Feature::UndefinedValues, 3, Needs::Nothing),
     (Feature::WrapperSwitches, 2, Needs::Nothing),
+    (Feature::EarlyJoins, 6, Needs::Interpreter),
     (Feature::Subgroups, 3, Needs::Compute),
     (Feature::RayQueries, 8, Needs::Compute),
     (Feature::Bits8, 5, Needs::Nothing),

@@ -80,21 +80,28 @@ impl Generator {
         );
         self.body.code.write(Op::SelectionMerge, &[merge, control]);
         self.branch(condition, targets);
+        // Maximal reconvergence forbids it.
+        let may_meet_early = self.has(Feature::EarlyJoins) && !self.has(Feature::Subgroups);
+        let meets_early = may_meet_early && !self.body.nesting.in_continue && self.rng.bool();
+        let end = if meets_early { self.out.id() } else { merge };
+        let nesting = Nesting {
+            selection_merge: Some(merge),
+            ..self.body.nesting
+        };
         for arm in [first, second].into_iter().filter(|&arm| arm >= first) {
             self.join(arm);
-            self.nest(
-                Nesting {
-                    selection_merge: Some(merge),
-                    ..self.body.nesting
-                },
-                |inside| {
-                    inside.statements(3);
-                    // An unreachable merge block may not stand in a continue construct.
-                    if arm == first || !inside.body.nesting.in_continue {
-                        inside.maybe_leave(3);
-                    }
-                },
-            );
+            self.nest(nesting, |inside| {
+                inside.statements(3);
+                // An unreachable merge block may not stand in a continue construct.
+                if arm == first || !inside.body.nesting.in_continue {
+                    inside.maybe_leave(3);
+                }
+            });
+            self.jump(end);
+        }
+        if meets_early && self.body.edges.contains_key(&end) {
+            self.join(end);
+            self.nest(nesting, |inside| inside.statements(2));
             self.jump(merge);
         }
         self.join(merge);
