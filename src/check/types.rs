@@ -257,6 +257,9 @@ fn check_other(module: &Module, func: Func, inst: Value, matches: &mut LogicalMa
         }
         Op::VectorTimesScalar => type_of(0) == ty && module.member_type(ty, 0) == Some(type_of(1)),
         Op::Dot => type_of(0) == type_of(1) && module.member_type(type_of(0), 0).is_some(),
+        Op::Modf | Op::Frexp => {
+            module.operand_count(inst) == 2 && module.storage_class(module.operand(inst, 1)).is_some()
+        }
         Op::Any | Op::All => is_scalar(module, inst, Kind::Bool),
         Op::GroupNonUniformShuffle
         | Op::GroupNonUniformShuffleXor

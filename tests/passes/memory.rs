@@ -1,6 +1,6 @@
 //! Reusing loads, forwarding and dropping stores, and when none of that is allowed.
 
-use super::{compute, fragment, snapshot};
+use super::{assembly, compute, fragment, snapshot};
 
 #[test]
 fn a_buffer_is_read_again_only_after_a_store_that_may_hit_it() {
@@ -159,4 +159,27 @@ fn stores_are_joined_across_a_read_of_a_component_that_is_still_to_come() {
     };
     updating("sums[i].y").assert_counts(&[("OpStore", 3)]);
     updating("sums[j].x").assert_counts(&[("OpStore", 4)]);
+}
+
+#[test]
+fn an_access_chain_with_no_index_leads_to_no_part() {
+    let input = assembly(
+        "OpDecorate %TwinPointer ArrayStride 4",
+        "%TwinPointer = OpTypePointer Function %uint",
+        "%main = OpFunction %void None %Action
+        %entry = OpLabel
+        %local = OpVariable %LocalPointer Function
+        %at = OpAccessChain %WordPointer %dst %zero %zero
+        %old = OpLoad %uint %at
+        %new = OpIAdd %uint %old %one
+        OpStore %local %new
+        %whole = OpAccessChain %TwinPointer %local
+        %read = OpLoad %uint %whole
+        OpStore %at %read
+        OpReturn
+        OpFunctionEnd",
+    );
+    input
+        .optimize_as("--passes simplify")
+        .assert_counts(&[("OpCompositeExtract", 0)]);
 }

@@ -12,6 +12,7 @@ const VALID: &str = r#"
     OpExtension "SPV_KHR_bfloat16"
     OpExtension "SPV_KHR_non_semantic_info"
     %notes = OpExtInstImport "NonSemantic.Notes"
+    %glsl = OpExtInstImport "GLSL.std.450"
     OpMemoryModel Logical GLSL450
     OpEntryPoint GLCompute %main "main" %shared
     OpExecutionMode %main LocalSize 1 1 1
@@ -115,6 +116,17 @@ fn the_module_that_is_broken_here_starts_out_valid() {
         .inconclusive_because("writes no defined value")
         .optimize()
         .assert_counts(&[("OpFunctionCall", 0)]);
+}
+
+#[test]
+fn the_second_result_of_modf_needs_a_pointer() {
+    let words = assemble(&VALID.replacen(
+        "OpStore %shared %count",
+        "%part = OpExtInst %float %glsl Modf %half %half",
+        1,
+    ));
+    let outcome = spvopt::optimize(&words, &Options::default());
+    assert!(matches!(outcome, Err(Error::Invalid { instruction, .. }) if instruction == "Modf"));
 }
 
 #[test]

@@ -106,7 +106,8 @@ pub(super) fn regroup(builder: &mut ProductBuilder, dissolved: &IdSet<Value>, in
         let ty = product_type(builder.cursor.module, operands)?;
         vector = builder.build(op, ty, &operands);
     }
-    Some(vector)
+    // The types in a product of the input have not been checked.
+    (builder.cursor.module.ty(vector) == builder.cursor.module.ty(inst)).then_some(vector)
 }
 
 /// The type of the product of two matrices, or of a matrix and a vector.

@@ -119,8 +119,10 @@ impl MemoryState {
             if target == pointer && region != Region::Buffer {
                 return Contents::Stored(value);
             }
-            if module.op(pointer).is_access_chain() && module.operand(pointer, 0) == target && region != Region::Buffer
-            {
+            let is_part = module
+                .as_chain(pointer)
+                .is_some_and(|chain| chain.base() == target && chain.indices().len() > 0);
+            if is_part && region != Region::Buffer {
                 return Contents::PartOf(value, version);
             }
             if !are_disjoint(module, target, pointer) {
