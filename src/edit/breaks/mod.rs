@@ -37,13 +37,15 @@ pub fn remove_default_switches(module: &mut Module, cfg: &Cfg, wanted: Switches)
         if !blocks.iter().any(is_default_only) || blocks.iter().any(|&block| is_unmerged_join(module, cfg, block)) {
             continue;
         }
-        let (mut room, mut is_repairable) = (None, None);
+        let deepest = blocks.iter().map(|&block| cfg.depth(block)).max().unwrap_or(0);
+        let (mut room, mut nest_end, mut is_repairable) = (0, 0, None);
         for switch in blocks.iter().copied().filter(is_default_only) {
-            let room = room.get_or_insert_with(|| {
-                let deepest = blocks.iter().map(|&block| cfg.depth(block)).max();
-                MAX_CONSTRUCT_DEPTH.saturating_sub(deepest.unwrap_or(0))
-            });
-            let plan = Plan::new(module, cfg, switch, room);
+            // Only switches that are inside one another add to each other's depth.
+            if cfg.position(switch) >= nest_end {
+                room = MAX_CONSTRUCT_DEPTH.saturating_sub(deepest);
+                nest_end = cfg.position(switch) + cfg.construct_blocks(module, switch).len();
+            }
+            let plan = Plan::new(module, cfg, switch, &mut room);
             let Some(plan) = plan.filter(|plan| wanted == Switches::All || plan.needs_flag()) else {
                 continue;
             };
