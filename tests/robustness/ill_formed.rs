@@ -130,6 +130,42 @@ fn the_second_result_of_modf_needs_a_pointer() {
 }
 
 #[test]
+fn a_mistyped_matrix_product_is_not_regrouped() {
+    let words = assemble(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %in %out
+        %void = OpTypeVoid
+        %procedure = OpTypeFunction %void
+        %float = OpTypeFloat 32
+        %vec2 = OpTypeVector %float 2
+        %vec3 = OpTypeVector %float 3
+        %mat2 = OpTypeMatrix %vec2 2
+        %input = OpTypePointer Input %mat2
+        %output = OpTypePointer Output %vec3
+        %in = OpVariable %input Input
+        %out = OpVariable %output Output
+        %main = OpFunction %void None %procedure
+        %entry = OpLabel
+        %matrix = OpLoad %mat2 %in
+        %column = OpCompositeExtract %vec2 %matrix 0
+        %square = OpMatrixTimesMatrix %mat2 %matrix %matrix
+        %mistyped = OpMatrixTimesVector %vec3 %square %column
+        OpStore %out %mistyped
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let mut options = Options::default();
+    options.fast_math = true;
+    let optimized = spvopt::optimize(&words, &options).unwrap();
+    assert!(
+        spvopt::print_ir(&optimized.words)
+            .unwrap()
+            .contains("MatrixTimesMatrix")
+    );
+}
+
+#[test]
 fn a_stray_decoration_does_not_make_a_second_scalar_type() {
     let words = assemble(&VALID.replacen("OpDecorate", "OpDecorate %bool RelaxedPrecision\nOpDecorate", 1));
     let optimized = spvopt::optimize(&words, &Options::default()).unwrap();

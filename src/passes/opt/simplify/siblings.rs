@@ -37,7 +37,7 @@ fn high_half(
     find_with: impl Fn(&mut Module, &[Value]) -> Option<Value>,
 ) -> Option<()> {
     let [word, count] = module.args(module.operand(inst, 0));
-    if module.constant_int(count) != Some(16) {
+    if module.constant_int(count) != Some(16) || module.lane_count(inst) != 2 {
         return None;
     }
     let both = find_with(module, &[word])?;
