@@ -1,7 +1,7 @@
 //! Gives values other types, and mends what depends on them.
 
 use crate::analysis::Cfg;
-use crate::ir::{Cursor, Func, Module, Op, Operands, Type, Value};
+use crate::ir::{Cursor, Func, Inst, Module, Op, Operands, Type, Value};
 
 /// The largest aggregate that is converted member by member where `OpCopyLogical`, which wgpu cannot read, would do.
 const MAX_SPELLED_LEAVES: usize = 256;
@@ -112,12 +112,12 @@ fn convert_constant(module: &mut Module, constant: Value, to: Type) -> Value {
     match module.op(constant) {
         Op::ConstantNull => module.null(to),
         Op::Undef => module.undef(to),
-        Op::ConstantComposite => {
+        op @ (Op::ConstantComposite | Op::SpecConstantComposite) => {
             let mut members: Operands = module.operands(constant).collect();
             for (member, ty) in members.iter_mut().zip(member_types(module, to)) {
                 *member = convert_constant(module, *member, ty);
             }
-            module.constant_composite(to, &members)
+            module.intern(Inst::new(op, to), &members)
         }
         _ => constant,
     }

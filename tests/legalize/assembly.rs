@@ -357,3 +357,41 @@ fn the_mark_of_a_non_uniform_index_reaches_the_sampled_image() {
         .unwrap();
     output.assert_counts(&[(&format!("OpDecorate {} NonUniform", sampled.trim()), 1)]);
 }
+
+#[test]
+fn a_specialized_table_loses_its_stride_with_its_variable() {
+    let raw = Raw::assembly(
+        r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %in %out
+        OpDecorate %in BuiltIn VertexIndex
+        OpDecorate %out Location 0
+        OpDecorate %chosen SpecId 0
+        OpDecorate %Table ArrayStride 16
+        %void = OpTypeVoid
+        %Action = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %two = OpConstant %uint 2
+        %chosen = OpSpecConstant %uint 7
+        %Table = OpTypeArray %uint %two
+        %rows = OpSpecConstantComposite %Table %chosen %two
+        %input = OpTypePointer Input %uint
+        %output = OpTypePointer Output %uint
+        %local_table = OpTypePointer Function %Table
+        %local_uint = OpTypePointer Function %uint
+        %in = OpVariable %input Input
+        %out = OpVariable %output Output
+        %main = OpFunction %void None %Action
+        %entry = OpLabel
+        %table = OpVariable %local_table Function %rows
+        %vertex = OpLoad %uint %in
+        %index = OpUMod %uint %vertex %two
+        %at = OpAccessChain %local_uint %table %index
+        %row = OpLoad %uint %at
+        OpStore %out %row
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    raw.with_flags(&[])
+        .assert_counts(&[("ArrayStride", 0), ("OpSpecConstantComposite", 1)]);
+}

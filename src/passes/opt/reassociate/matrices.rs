@@ -59,6 +59,8 @@ pub(super) fn find_dissolved(module: &Module, facts: &Facts) -> IdSet<Value> {
 /// A cheaper way to apply a matrix to a vector, from the left or from the right.
 pub(super) fn regroup(builder: &mut ProductBuilder, dissolved: &IdSet<Value>, inst: Value) -> Option<Value> {
     let (module, facts) = (&*builder.cursor.module, &*builder.facts);
+    // A vector of encoded floats would pass for a matrix below.
+    module.numeric_of(inst)?;
     let op = module.op(inst);
     // Swaps the operands of a product from the left, so that the vector, or what it meets first, comes first.
     let orient = |[first, second]: [Value; 2]| match op {
