@@ -83,7 +83,7 @@ impl Module {
         }
     }
 
-    /// The undefined value of a type. Unless the input has it too, it is written as zero.
+    /// The undefined value of a type. Unless the input has it too, the emitter may write it as zero.
     pub fn undef(&mut self, ty: Type) -> Value {
         let known = self.value_count();
         let undef = self.intern(Inst::new(Op::Undef, ty), &[]);

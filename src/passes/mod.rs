@@ -60,7 +60,7 @@ pub(crate) enum Progress {
     Unchanged,
     /// It changed the module.
     Changed,
-    /// It changed the module, and would find more if it ran again.
+    /// It changed the module, and has left more for itself or the clean-up to find.
     Unfinished,
 }
 
