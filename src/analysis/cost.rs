@@ -14,6 +14,9 @@ pub struct CostModel {
     pub uniform_arithmetic: Option<UniformArithmetic>,
     /// Whether one load of a vector is cheaper than a load for each component.
     pub prefers_vector_loads: bool,
+    /// Whether a constant is better than the same number from a table. On NVIDIA an instruction cannot take both a
+    /// constant and a uniform, so the constant may cost a move.
+    pub prefers_constants: bool,
 }
 
 /// Where a GPU computes what depends only on push constants and uniform buffers.
@@ -37,6 +40,7 @@ impl CostModel {
         Self {
             uniform_arithmetic,
             prefers_vector_loads: !matches!(gpu, Gpu::Any | Gpu::Apple),
+            prefers_constants: !matches!(gpu, Gpu::Any | Gpu::Nvidia),
         }
     }
 

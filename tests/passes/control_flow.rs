@@ -156,6 +156,29 @@ fn a_branch_that_computes_a_relaxed_value_stays() {
 }
 
 #[test]
+fn a_choice_that_lowers_the_precision_stays_a_branch() {
+    let input = compute(
+        "void main() { mediump float x = uintBitsToFloat(src[id]); if (id > 3) x = 0.0; dst[id] = floatBitsToUint(x); }",
+    );
+    input.optimize().assert_counts(&[("OpSelect ", 0), ("OpPhi", 1)]);
+}
+
+#[test]
+fn longer_arms_become_a_select_only_for_one_scalar() {
+    let with = |more| {
+        compute(&format!(
+            "void main() {{
+                uint x = src[id], y = id;
+                if (id > 3) {{ x = ((((x * 3 + id) ^ 5) * 7 + id) ^ 9) * 11 + id; x ^= x >> 3; {more} }}
+                dst[id] = x + y;
+            }}"
+        ))
+    };
+    with("").optimize().assert_counts(&[("OpBranchConditional", 0)]);
+    with("y++;").optimize().assert_counts(&[("OpBranchConditional", 1)]);
+}
+
+#[test]
 fn the_result_of_a_search_loop_needs_no_flag() {
     for (ty, found, missing) in [
         ("uint", "i", "99"),

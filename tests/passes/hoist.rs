@@ -74,6 +74,13 @@ fn a_sample_starts_before_a_branch_that_it_always_follows() {
 }
 
 #[test]
+fn a_sample_stays_behind_a_branch_with_a_loop() {
+    sample_after("for (float lod = 0.0; lod < mask; lod++) colour += textureLod(albedo, uv, lod);")
+        .optimize()
+        .assert_order(&[LOOP, "OpImageGather"]);
+}
+
+#[test]
 fn an_input_attachment_is_read_where_it_was() {
     let input = fragment(
         "layout(binding = 1, input_attachment_index = 0) uniform subpassInput below;

@@ -13,6 +13,8 @@ pub(crate) const PASS: Pass = Pass::optimization("if-convert", "turns small bran
 
 /// How many simple operations both arms and the selects may take together if the `if` asks to be flattened.
 const MAX_FLATTENED_COST: usize = 64;
+/// The same if they give one scalar. The results of both arms are then live at once, but take only one more register.
+const MAX_SCALAR_COST: usize = 2 * cost::BRANCH;
 /// The most blocks in an arm, which is several where inner branches have been converted.
 const MAX_ARM_BLOCKS: usize = 4;
 
@@ -50,8 +52,12 @@ impl Diamond {
         {
             return None;
         }
+        let phis = &module[merge].phis;
+        let selects: usize = phis.iter().map(|&phi| module.lane_count(phi) as usize).sum();
         let budget = if control.contains(SelectionControl::FLATTEN) {
             MAX_FLATTENED_COST
+        } else if selects == 1 {
+            MAX_SCALAR_COST
         } else {
             cost::BRANCH
         };
@@ -80,10 +86,10 @@ impl Diamond {
             }
         }
         // The selects count too, unless all that the branch does is choose.
-        let selects: u32 = module[merge].phis.iter().map(|&phi| module.lane_count(phi)).sum();
-        // Mesa narrows a relaxed phi, but widens the operands of a select again.
-        let is_relaxed = |&phi: &Value| module.traits(phi).contains(Traits::RELAXED);
-        if work > 0 && (work + selects as usize > budget || module[merge].phis.iter().any(is_relaxed)) {
+        if work > 0 && work + selects > budget {
+            return None;
+        }
+        if phis.iter().any(|&phi| narrows_precision(module, phi, work > 0)) {
             return None;
         }
         Some(Self {
@@ -125,6 +131,14 @@ impl Diamond {
 
 fn can_select(module: &Module, phi: Value) -> bool {
     module.numeric_of(phi).is_some() && module.is_plain_data(module.ty(phi))
+}
+
+/// Whether a phi is where drivers go down to 16 bits. Mesa narrows a relaxed phi with what is computed for it, but widens
+/// the operands of a select again.
+fn narrows_precision(module: &Module, phi: Value, arms_compute: bool) -> bool {
+    let is_relaxed = |value| module.traits(value).contains(Traits::RELAXED);
+    let is_wide = |value| !is_relaxed(value) && !module.op(value).is_constant();
+    is_relaxed(phi) && (arms_compute || module.operands(phi).any(is_wide))
 }
 
 /// Whether a phi only gives a loop's phi its next value, or keeps the last. Whatever else reads that should come first,

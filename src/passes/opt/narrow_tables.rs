@@ -1,12 +1,15 @@
 //! Takes out of a table of constant vectors the components that are the same in every row, such as the `w` of positions.
 //!
 //! Those then fold into their users, and the table shrinks. Apple's compiler has each invocation write all of it to
-//! scratch memory.
+//! scratch memory. Where the target does not gain by the constants, that is done only if nothing reads them.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::accesses::{Use, UseKind, uses_by_variable};
+use crate::analysis::components::member;
+use crate::analysis::cost::CostModel;
+use crate::analysis::liveness::Liveness;
 use crate::diagnostics::Error;
 use crate::ir::{Cursor, Func, Module, Op, Operands, Shape, Value};
 use crate::passes::{Pass, Progress, Unit};
@@ -40,12 +43,21 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         }
     }
     let all_uses = uses_by_variable(module, cfg, tables.iter().map(|&(_, variable, _)| variable));
+    tables.retain(|&(_, table, _)| {
+        let reads_rows = |uses: &Vec<Use>| uses.iter().all(|found| reads_row(module, table, found));
+        all_uses.get(&table).is_some_and(reads_rows)
+    });
+    if !tables.is_empty() && !CostModel::of(unit.options.target.gpu).prefers_constants {
+        let live = Liveness::find(module, cfg);
+        tables.retain(|(_, table, columns)| {
+            all_uses[table]
+                .iter()
+                .all(|found| reads_only(module, &live, found, columns))
+        });
+    }
     let mut narrowed = FxHashMap::default();
     for (func, table, columns) in tables {
-        let reads_rows = |uses: &Vec<Use>| uses.iter().all(|found| reads_row(module, table, found));
-        if all_uses.get(&table).is_some_and(reads_rows) {
-            narrowed.insert(table, Narrowed::new(module, func, table, columns));
-        }
+        narrowed.insert(table, Narrowed::new(module, func, table, columns));
     }
     if narrowed.is_empty() {
         return Ok(Progress::Unchanged);
@@ -90,6 +102,13 @@ fn reads_row(module: &Module, table: Value, found: &Use) -> bool {
         UseKind::Load => found.pointer != table,
         _ => false,
     }
+}
+
+/// Whether a use needs no other components of a row than these.
+fn reads_only(module: &Module, live: &Liveness, found: &Use, columns: &Columns) -> bool {
+    let is_read = |&lane: &u32| live.members(found.inst) & member(lane) != 0;
+    let mut read = (0..module.lane_count(found.inst)).filter(is_read);
+    found.kind != UseKind::Load || read.all(|lane| columns.contains(&lane))
 }
 
 impl Narrowed {

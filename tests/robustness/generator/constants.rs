@@ -183,7 +183,12 @@ impl Generator {
         }
         let part = self.pick(&[*row, *row, *row, scalar]);
         let pointer = self.descend_with_odds(table, part, 1);
-        self.observe_result(Op::Load, part, &[pointer.id]);
+        if part == scalar || self.rng.bool() {
+            self.observe_result(Op::Load, part, &[pointer.id]);
+        } else {
+            let (loaded, lane) = (self.compute(Op::Load, part, &[pointer.id]), self.rng.u32(..row.lanes()));
+            self.observe_result(Op::CompositeExtract, scalar, &[loaded, lane]);
+        }
     }
 
     /// Writes the first and the last element of a local array whose length is specialized, and reads one of them.

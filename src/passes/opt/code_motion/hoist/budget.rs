@@ -11,7 +11,7 @@ use crate::analysis::rates::Rates;
 use crate::ir::{Module, Value};
 
 /// How much of the peak, in percent, any stretch may be filled to. The rest is for the error of the estimate.
-const SHARE_OF_PEAK: usize = 85;
+const SHARE_OF_PEAK: usize = 75;
 
 pub(super) struct Budget {
     model: CostModel,

@@ -65,8 +65,13 @@ impl Hoister<'_> {
         let body = &module[merge].body;
         let last = body.iter().rposition(|&inst| self.is_slow_read(module, inst))?;
         let span = cfg.position(header) + 1..cfg.position(merge);
-        let is_flattened = |&arm: &Block| classes::will_be_flattened(module, arm);
-        if cfg.blocks()[span.clone()].iter().all(is_flattened) {
+        self.fuel = self.fuel.checked_sub(span.len())?;
+        let arms = &cfg.blocks()[span.clone()];
+        if arms.iter().all(|&arm| classes::will_be_flattened(module, arm)) {
+            return None;
+        }
+        // One wait is little beside a loop, and a driver that unrolls it needs more registers there than can be seen here.
+        if arms.iter().any(|&block| module[block].merge().is_loop()) {
             return None;
         }
         let crossings = self.crossings.get_or_insert_with(|| Crossings::new(module, cfg));
