@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashMap;
 
-use super::handles::is_image_or_sampler;
 use super::{Emitter, Section};
 use crate::analysis::Cfg;
 use crate::ir::{Block, DebugOp, Func, Inst, Loc, Module, Op, Type, Value};
@@ -31,7 +30,7 @@ pub(super) fn settle_markers(module: &mut Module, cfg: &Cfg) {
                 let is_available = |module: &Module, value: Value| match (defining_blocks.get(value), module.op(value))
                 {
                     (Some(home), op) => {
-                        !is_image_or_sampler(module, value) && !op.is_marker() && cfg.dominates(home, block)
+                        !module.is_image_or_sampler(value) && !op.is_marker() && cfg.dominates(home, block)
                     }
                     (None, op) => op.is_constant() || op.is_spec_constant(),
                 };

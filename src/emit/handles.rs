@@ -7,7 +7,7 @@ use spirv::StorageClass;
 
 use super::Emitter;
 use crate::analysis::Cfg;
-use crate::ir::{Module, Op, Shape, Value};
+use crate::ir::{Module, Op, Value};
 use crate::util::{IdMap, IdSet};
 
 /// How many copies and wrappers of a handle are repeated with it, which bounds the recursion.
@@ -26,7 +26,7 @@ pub(super) struct Handles {
 impl Handles {
     pub fn new(module: &Module, cfg: &Cfg) -> Self {
         let phis = cfg.blocks().iter().flat_map(|&block| &module[block].phis);
-        let of_handles = phis.filter(|&&phi| is_image_or_sampler(module, phi));
+        let of_handles = phis.filter(|&&phi| module.is_image_or_sampler(phi));
         Self {
             pinned: of_handles.flat_map(|&phi| module.operands(phi)).collect(),
             ..Self::default()
@@ -36,7 +36,7 @@ impl Handles {
     /// Says whether an instruction is to wait for its users, and notes it if so.
     #[inline]
     pub fn defer(&mut self, module: &Module, inst: Value) -> bool {
-        if !is_image_or_sampler(module, inst) || self.pinned.contains(inst) {
+        if !module.is_image_or_sampler(inst) || self.pinned.contains(inst) {
             return false;
         }
         let below = module
@@ -55,14 +55,6 @@ impl Handles {
         }
         is_deferred
     }
-}
-
-#[inline]
-pub(super) fn is_image_or_sampler(module: &Module, value: Value) -> bool {
-    matches!(
-        module.shape(module.ty(value)),
-        Shape::Image | Shape::Sampler | Shape::SampledImage
-    )
 }
 
 impl Emitter<'_> {

@@ -108,15 +108,23 @@ fn step(module: &Module, composite: Value, path: &mut Path) -> Option<Value> {
     Some(member)
 }
 
-/// An aggregate made of constants, or put back together from its own members.
+/// An aggregate made of constants, or put back together from its own members. Undefined members count as zeros.
 pub(super) fn construct(module: &mut Module, inst: Value) -> Option<Folded> {
     let ty = module.ty(inst);
     // A vector of encoded floats comes here too, and may be made of shorter vectors.
     if module.member_count(ty) != Some(module.operand_count(inst) as u32) || !module.is_plain_data(ty) {
         return None;
     }
-    if module.operands(inst).all(|member| module.op(member).is_constant()) {
-        let members: Operands = module.operands(inst).collect();
+    let is_known = |member| {
+        module.op(member).is_constant() || (module.op(member) == Op::Undef && module.has_null(module.ty(member)))
+    };
+    if module.operands(inst).all(is_known) {
+        let mut members: Operands = module.operands(inst).collect();
+        for member in &mut members {
+            if module.op(*member) == Op::Undef {
+                *member = module.null(module.ty(*member));
+            }
+        }
         return Some(Folded::Into(module.constant_composite(ty, &members)));
     }
     let first = module.operand(inst, 0);

@@ -1,15 +1,19 @@
 //! The last passes, which nothing may undo, and the way out to a binary.
 
 use super::Pipeline;
+use super::normalize::MAX_ROUNDS;
 use crate::diagnostics::Error;
 use crate::diagnostics::limits::MAX_ID_BOUND;
 use crate::emit::emit;
 use crate::passes::interface::{
     canonical_ids, forward_references, memory_model, reconvergence, strip, trim, unused_interface,
 };
-use crate::passes::opt::{addresses, code_motion, dce, dead_functions, narrow_tables, pair_halves, ray_queries, tidy};
+use crate::passes::opt::{
+    addresses, code_motion, dce, dead_functions, if_convert, narrow_tables, pair_halves, ray_queries, tidy,
+};
 use crate::passes::target::{control_flow, default_switches, prefetch};
 use crate::passes::{Progress, Unit};
+use crate::util::Changed;
 
 impl Pipeline<'_> {
     pub(super) fn finish(&mut self) -> Result<(), Error> {
@@ -17,11 +21,14 @@ impl Pipeline<'_> {
             self.construct_ssa()?;
             self.simplify()?;
         }
+        if self.run(&narrow_tables::PASS)?.is_change() {
+            self.clean_up()?;
+        }
         if self.run(&pair_halves::PASS)?.is_change() {
             self.run(&dce::PASS)?;
         }
         let mut has_changed = false;
-        for pass in [&narrow_tables::PASS, &addresses::PASS, &ray_queries::SEPARATE] {
+        for pass in [&addresses::PASS, &ray_queries::SEPARATE] {
             has_changed |= self.run(pass)?.is_change();
         }
         if has_changed {
@@ -48,13 +55,31 @@ impl Pipeline<'_> {
     }
 
     fn move_code(&mut self) -> Result<(), Error> {
-        let has_sunk = self.run(&code_motion::SINK)?.is_change();
-        let has_hoisted = self.run(&code_motion::HOIST)?.is_change();
-        // A block may have lost all that it had.
-        if (has_sunk || has_hoisted) && tidy::may_find_more(&mut self.unit) {
+        for _ in 0..MAX_ROUNDS {
+            let has_sunk = self.sink()?;
+            if !self.run(&code_motion::HOIST)?.is_change() && !has_sunk {
+                break;
+            }
+            // A block may have lost all that it had, or so much that a select does for its branch.
+            if tidy::may_find_more(&mut self.unit) {
+                self.tidy()?;
+            }
+            if !self.run(&if_convert::PASS)?.is_change() {
+                break;
+            }
             self.tidy()?;
         }
         Ok(())
+    }
+
+    fn sink(&mut self) -> Result<Changed, Error> {
+        for round in 0..MAX_ROUNDS {
+            let progress = self.run(&code_motion::SINK)?;
+            if progress != Progress::Unfinished {
+                return Ok(progress.is_change() || round > 0);
+            }
+        }
+        Ok(true)
     }
 }
 

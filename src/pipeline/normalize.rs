@@ -11,7 +11,7 @@ use crate::passes::opt::{
 use crate::util::Changed;
 
 /// How often the clean-up is repeated when it has made more to do, as each level of unrolled loops does.
-const MAX_ROUNDS: usize = 8;
+pub(super) const MAX_ROUNDS: usize = 8;
 
 impl Pipeline<'_> {
     pub(super) fn normalize(&mut self) -> Result<(), Error> {
@@ -53,6 +53,8 @@ impl Pipeline<'_> {
             let simplified = self.simplify()?;
             // Each of these needs what this round has found, and makes work for the next.
             if self.run(&unroll::PASS)?.is_change() {
+                // Passes that look at one block then see all the trips.
+                self.tidy()?;
                 continue;
             }
             let mut has_more = self.promote_locals()? || simplified == Progress::Unfinished;
@@ -99,8 +101,11 @@ impl Pipeline<'_> {
         }
         self.tidy()?;
         // A dead load or the end of a block would have kept a store alive, and a dead store its value.
-        let stores = self.run(&dead_stores::PASS)?;
-        if stores.is_change() {
+        for _ in 0..MAX_ROUNDS {
+            let stores = self.run(&dead_stores::PASS)?;
+            if !stores.is_change() {
+                break;
+            }
             progress = progress.max(stores).max(self.run(&dce::PASS)?);
             self.tidy()?;
         }

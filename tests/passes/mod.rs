@@ -19,6 +19,7 @@ mod nested_breaks;
 mod ray_queries;
 mod reassociate;
 mod rules;
+mod second_run;
 mod sink;
 mod small_switches;
 mod tables;

@@ -103,10 +103,7 @@ pub fn may_read_element<'a>(
 
 /// Whether a value is an image, a sampler or a pointer.
 pub fn is_handle(module: &Module, value: Value) -> bool {
-    matches!(
-        module.shape(module.ty(value)),
-        Shape::Image | Shape::Sampler | Shape::SampledImage | Shape::Pointer { .. }
-    )
+    module.is_image_or_sampler(value) || matches!(module.shape(module.ty(value)), Shape::Pointer { .. })
 }
 
 /// Whether an instruction takes differences across its quad. Strictly those are undefined after a branch that splits

@@ -120,6 +120,15 @@ impl Module {
         matches!(self.shape(ty), Shape::Struct | Shape::Array { .. })
     }
 
+    /// Whether a value is an image, a sampler or both.
+    #[inline]
+    pub fn is_image_or_sampler(&self, value: Value) -> bool {
+        matches!(
+            self.shape(self.ty(value)),
+            Shape::Image | Shape::Sampler | Shape::SampledImage
+        )
+    }
+
     /// Whether a type is or holds a device address.
     pub fn holds_address(&self, ty: Type) -> bool {
         self.types[ty].contents.has_address

@@ -40,17 +40,22 @@ pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
         uses: UseSpan::of_phis(module, cfg),
         feeds_derivative: IdSet::new(module.value_count()),
         next_write: [None; Region::COUNT],
+        held_back: IdSet::default(),
     };
     let mut arrivals = Lists::new(module.block_count());
-    let (mut moves, mut changed) = (Vec::new(), false);
+    let (mut moves, mut progress) = (Vec::new(), Progress::Unchanged);
     for &block in cfg.blocks().iter().rev() {
         sinker.plan_block(module, block, &mut moves, &mut unit.remarks);
         for &(inst, target) in &moves {
             arrivals.push(target, inst);
+            // Together with a user that has stayed, it may be worth moving further.
+            if sinker.held_back.contains(inst) {
+                progress = Progress::Unfinished;
+            }
         }
         if !moves.is_empty() {
             module.retain_body(block, |_, inst| moves.pop_if(|next| next.0 == inst).is_none());
-            changed = true;
+            progress = progress.max(Progress::Changed);
         }
     }
     let mut has_arrived = IdSet::default();
@@ -65,7 +70,7 @@ pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
             module[block].body.splice(place..place, arrivals.iter(block));
         }
     }
-    Ok(Progress::from(changed))
+    Ok(progress)
 }
 
 /// The last position in a block at which what has arrived can be computed. By then, more of what the block started with
@@ -88,6 +93,8 @@ struct Sinker<'a> {
     feeds_derivative: IdSet<Value>,
     /// For each region, the nearest block from here on that writes to it.
     next_write: [Option<Block>; Region::COUNT],
+    /// The operands of the instructions whose moves did not pay.
+    held_back: IdSet<Value>,
 }
 
 impl Sinker<'_> {
@@ -141,6 +148,7 @@ impl Sinker<'_> {
             }
             if !goes {
                 self.note_uses(module, inst, here);
+                self.held_back.extend(module.operands(inst));
             }
             goes
         });

@@ -5,7 +5,6 @@ mod stores;
 mod transposes;
 
 use crate::diagnostics::Error;
-
 use crate::ir::Op;
 use crate::passes::{Pass, Progress, Unit};
 
@@ -17,7 +16,7 @@ pub(crate) const PASS: Pass = Pass::optimization(
 
 fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
-    let mut changed = false;
+    let mut progress = Progress::Unchanged;
     for &block in cfg.blocks() {
         let (mut has_component_store, mut has_transpose) = (false, false);
         for &inst in &module[block].body {
@@ -27,8 +26,12 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
                 _ => {}
             }
         }
-        changed |= has_component_store && stores::join(module, unit.floats, block);
-        changed |= has_transpose && transposes::spot(module, unit.floats, block);
+        if has_component_store {
+            progress = progress.max(stores::join(module, unit.floats, block));
+        }
+        if has_transpose {
+            progress = progress.max(transposes::spot(module, unit.floats, block).into());
+        }
     }
-    Ok(Progress::from(changed))
+    Ok(progress)
 }

@@ -1,11 +1,12 @@
 //! Joins a run of stores that between them write every component of one output or local vector.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::memory::{self, Region};
 use crate::fold::{FloatRules, build_folded};
 use crate::ir::{Block, Cursor, Effect, Module, Op, Operands, Shape, Traits, Type, Value};
-use crate::util::Changed;
+use crate::passes::Progress;
 
 /// The most components of a vector.
 const MAX_COMPONENTS: usize = 4;
@@ -46,14 +47,11 @@ fn describe(module: &Module, inst: Value) -> Option<Write> {
     if !module.is_plain_data(module.ty(value)) || module.traits(value).contains(Traits::OTHER) {
         return None;
     }
-    let mut path = Operands::from_slice(&[pointer]);
-    if module.op(pointer).is_access_chain() {
-        // The joined store would lose what is said of this one.
-        if module.operand_count(inst) > 2 || !module.traits(pointer).is_empty() {
-            return None;
-        }
-        path = module.operands(pointer).collect();
+    // The joined store would lose what is said of this one.
+    if module.op(pointer).is_access_chain() && (module.operand_count(inst) > 2 || !module.traits(pointer).is_empty()) {
+        return None;
     }
+    let mut path = path_of(module, pointer);
     if numeric.lanes > 1 {
         return Some(Write {
             path,
@@ -74,11 +72,12 @@ fn describe(module: &Module, inst: Value) -> Option<Write> {
     })
 }
 
-pub(super) fn join(module: &mut Module, floats: FloatRules, block: Block) -> Changed {
+pub(super) fn join(module: &mut Module, floats: FloatRules, block: Block) -> Progress {
     let runs = find_runs(module, block);
     if runs.is_empty() {
-        return false;
+        return Progress::Unchanged;
     }
+    let is_repeated = is_accessed_again(module, block, &runs);
     let mut stores = runs
         .iter()
         .flat_map(|run| run.stores.iter().map(move |&(store, _)| (store, run)))
@@ -94,7 +93,45 @@ pub(super) fn join(module: &mut Module, floats: FloatRules, block: Block) -> Cha
             }
         }
     });
-    true
+    if is_repeated {
+        Progress::Unfinished
+    } else {
+        Progress::Changed
+    }
+}
+
+/// Whether a block has another load or store of a vector that a run writes, which can then share its value or pointer.
+fn is_accessed_again(module: &Module, block: Block, runs: &[StoreRun]) -> bool {
+    let mut joined: FxHashMap<&[Value], usize> = FxHashMap::default();
+    for run in runs {
+        if joined.insert(&run.target.path, run.stores.len()).is_some() {
+            return true;
+        }
+    }
+    for &inst in &module[block].body {
+        let Some(pointer) = module.as_transfer(inst).map(|transfer| transfer.pointer()) else {
+            continue;
+        };
+        let mut path = path_of(module, pointer);
+        if module.pointee(pointer).and_then(|ty| module.member_count(ty)).is_none() {
+            path.pop();
+        }
+        match joined.get_mut(&path[..]) {
+            Some(0) => return true,
+            Some(left) => *left -= 1,
+            None => {}
+        }
+    }
+    false
+}
+
+/// The base and indices of a pointer.
+fn path_of(module: &Module, pointer: Value) -> Operands {
+    if module.op(pointer).is_access_chain() {
+        module.operands(pointer).collect()
+    } else {
+        Operands::from_slice(&[pointer])
+    }
 }
 
 /// The runs that cover their vector, in order.

@@ -1,15 +1,18 @@
 //! Removes blocks that do nothing but branch.
 
+use spirv::StorageClass;
+
 use super::Tidy;
 use crate::analysis::Role;
 use crate::edit::{skip_block, skip_cases};
-use crate::ir::{Block, Merge, Module, Op};
+use crate::ir::{Block, Merge, Module, Op, Value};
 
 impl Tidy<'_> {
     pub(super) fn skip_if_empty(&mut self, module: &mut Module, block: Block) {
         let (&[pred], Some(target)) = (module[block].preds(), module.jump_target(block)) else {
             return;
         };
+        lift_lone_handles(module, block, pred);
         if !self.is_empty(module, block) || !self.can_branch_directly(module, pred, block, target) {
             return;
         }
@@ -67,5 +70,21 @@ impl Tidy<'_> {
             edges.is_some_and(|(a, b)| module.phis_agree(target, a, b))
         };
         is_legal && (!module[pred].succs().contains(&target) || agree())
+    }
+}
+
+/// Empties a block that only loads images and samplers which are not in arrays. The emitter loads those where they are
+/// used, so nothing of the block would be left.
+fn lift_lone_handles(module: &mut Module, block: Block, pred: Block) {
+    let is_lone_handle = |&inst: &Value| {
+        module.is_image_or_sampler(inst)
+            && module.as_load(inst).is_some_and(|load| {
+                module.op(load.pointer()) == Op::Variable
+                    && module.storage_class(load.pointer()) == Some(StorageClass::UniformConstant)
+            })
+    };
+    if !module[block].body.is_empty() && module[block].body.iter().all(is_lone_handle) {
+        let loads = std::mem::take(&mut module[block].body);
+        module[pred].body.extend(loads);
     }
 }

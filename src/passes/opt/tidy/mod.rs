@@ -51,9 +51,14 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
 pub(crate) fn may_find_more(unit: &mut Unit) -> bool {
     let (cfg, module) = (&*unit.cfg(), &unit.module);
     let is_needless = |&block: &Block| {
+        let can_go = || match (cfg.role(block), module[block].preds()) {
+            (Role::Plain, _) => true,
+            (Role::ContinueOf(_), &[pred]) => cfg.role(pred) == Role::Plain && module.ending(pred) == Op::Branch,
+            _ => false,
+        };
         module.code(block).next().is_none()
             && module.ending(block) == Op::Branch
-            && cfg.role(block) == Role::Plain
+            && can_go()
             && module[block].merge() == Merge::None
     };
     !cfg.switches().is_empty() || cfg.blocks().iter().any(is_needless)

@@ -28,7 +28,7 @@ use crate::util::{Buffer, IdMap};
 const MAX_VISITS: usize = 16;
 
 /// How often the constructs that have kept something are looked at again.
-const MAX_ROUNDS: usize = 8;
+const MAX_ROUNDS: usize = 24;
 
 pub(super) fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
