@@ -1,6 +1,6 @@
 //! Joins a run of stores that between them write every component of one output or local vector.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::analysis::memory::{self, Region};
@@ -100,29 +100,12 @@ pub(super) fn join(module: &mut Module, floats: FloatRules, block: Block) -> Pro
     }
 }
 
-/// Whether a block has another load or store of a vector that a run writes, which can then share its value or pointer.
+/// Whether a vector that a run writes is also loaded whole in its block, or is written by a second run. That can then share
+/// the value or the pointer of the joined store.
 fn is_accessed_again(module: &Module, block: Block, runs: &[StoreRun]) -> bool {
-    let mut joined: FxHashMap<&[Value], usize> = FxHashMap::default();
-    for run in runs {
-        if joined.insert(&run.target.path, run.stores.len()).is_some() {
-            return true;
-        }
-    }
-    for &inst in &module[block].body {
-        let Some(pointer) = module.as_transfer(inst).map(|transfer| transfer.pointer()) else {
-            continue;
-        };
-        let mut path = path_of(module, pointer);
-        if module.pointee(pointer).and_then(|ty| module.member_count(ty)).is_none() {
-            path.pop();
-        }
-        match joined.get_mut(&path[..]) {
-            Some(0) => return true,
-            Some(left) => *left -= 1,
-            None => {}
-        }
-    }
-    false
+    let paths: FxHashSet<&[Value]> = runs.iter().map(|run| &run.target.path[..]).collect();
+    let mut loads = module[block].body.iter().filter_map(|&inst| module.as_load(inst));
+    paths.len() < runs.len() || loads.any(|load| paths.contains(&path_of(module, load.pointer())[..]))
 }
 
 /// The base and indices of a pointer.
