@@ -60,23 +60,22 @@ pub(super) fn compute(
 ) -> (Tree, Buffer<Block>) {
     let mut tree = Tree::new(module.block_count());
     for &block in order {
-        let forward = module[block]
-            .preds()
-            .iter()
-            .copied()
-            .filter(|&pred| positions[pred] < positions[block]);
-        let real_parent = forward.reduce(|a, b| common_ancestor(&tree, positions, a, b));
-        let header = match nesting[block].role {
-            Role::MergeOf(header) | Role::ContinueOf(header) if positions[header] < positions[block] => Some(header),
-            _ => None,
-        };
-        let node = real_parent
-            .or(header)
-            .map_or_else(Dominance::default, |parent| child_of(&tree, parent));
+        let (position, mut parent, mut is_reachable) = (positions[block], None, true);
+        for &pred in module[block].preds() {
+            if positions[pred] < position {
+                parent = Some(parent.map_or(pred, |other| common_ancestor(&tree, positions, other, pred)));
+            }
+        }
+        if parent.is_none()
+            && let Role::MergeOf(header) | Role::ContinueOf(header) = nesting[block].role
+            && positions[header] < position
+        {
+            (parent, is_reachable) = (Some(header), false);
+        }
         tree[block] = Dominance {
             size: 1,
-            is_reachable: real_parent.is_some() || header.is_none(),
-            ..node
+            is_reachable,
+            ..parent.map_or_else(Dominance::default, |parent| child_of(&tree, parent))
         };
     }
     // Going backwards, each subtree is complete when it is reached, and is placed before its later siblings.

@@ -3,42 +3,42 @@
 use spirv::StorageClass;
 
 use super::Cfg;
-use crate::ir::{Module, Op, Shape, Value};
+use crate::ir::{Block, Func, Module, Op, Shape, Value};
 use crate::util::IdSet;
 
 /// Whether every local variable is indexed at run time or is a ray query, so that none can be split or promoted.
 pub fn all_locals_are_indexed(module: &Module, cfg: &Cfg) -> bool {
     let mut is_indexed = IdSet::default();
     cfg.functions()
-        .filter(|&(func, _)| !module[func].variables.is_empty())
-        .all(|(func, blocks)| {
-            let mut left = 0;
-            for &variable in &module[func].variables {
-                match module.pointee(variable) {
-                    Some(ty) if module.shape(ty) == Shape::RayQuery => {}
-                    Some(ty) if module.type_depth(ty) > 0 => left += 1,
-                    _ => return false,
-                }
+        .all(|(func, blocks)| has_only_indexed_locals(module, func, blocks, &mut is_indexed))
+}
+
+fn has_only_indexed_locals(module: &Module, func: Func, blocks: &[Block], is_indexed: &mut IdSet<Value>) -> bool {
+    let mut left = 0;
+    for &variable in &module[func].variables {
+        match module.pointee(variable) {
+            Some(ty) if module.shape(ty) == Shape::RayQuery => {}
+            Some(ty) if module.type_depth(ty) > 0 => left += 1,
+            _ => return false,
+        }
+    }
+    for &block in blocks {
+        if left == 0 {
+            break;
+        }
+        for &inst in &module[block].body {
+            if let Some(local) = indexed_local(module, inst) {
+                left -= usize::from(is_indexed.insert(local));
             }
-            if left == 0 {
-                return true;
-            }
-            let is_last_to_be_indexed = |&inst: &Value| {
-                if module.op(inst).is_access_chain()
-                    && module
-                        .optional_operand(inst, 1)
-                        .is_some_and(|index| module.op(index) != Op::Constant)
-                {
-                    let base = module.operand(inst, 0);
-                    let is_local =
-                        module.op(base) == Op::Variable && module.storage_class(base) == Some(StorageClass::Function);
-                    left -= usize::from(is_local && is_indexed.insert(base));
-                }
-                left == 0
-            };
-            blocks
-                .iter()
-                .flat_map(|&block| &module[block].body)
-                .any(is_last_to_be_indexed)
-        })
+        }
+    }
+    left == 0
+}
+
+/// The local variable that an instruction indexes at run time, if it does.
+#[inline(always)]
+fn indexed_local(module: &Module, inst: Value) -> Option<Value> {
+    let base = module.as_chain(inst)?.base();
+    let is_local = module.storage_class(inst) == Some(StorageClass::Function) && module.op(base) == Op::Variable;
+    (is_local && module.op(module.optional_operand(inst, 1)?) != Op::Constant).then_some(base)
 }

@@ -1,12 +1,12 @@
 //! Structured order: the reverse postorder of a walk that takes the merge block, then the continue target, then the
 //! successors. Each construct is one interval of it, from its header up to its merge block.
 
-use crate::ir::{Block, Module};
-use crate::util::{Buffer, IdSet};
+use crate::ir::{Block, Merge, Module};
+use crate::util::{Buffer, IdMap};
 
 /// Scratch space for ordering one function after another.
 pub(super) struct Walk {
-    seen: IdSet<Block>,
+    is_seen: IdMap<Block, bool>,
     /// Each block, and whether everything after it has been ordered.
     stack: Buffer<(Block, bool)>,
 }
@@ -14,38 +14,43 @@ pub(super) struct Walk {
 impl Walk {
     pub fn new(module: &Module) -> Self {
         Self {
-            seen: IdSet::new(module.block_count()),
+            is_seen: IdMap::new(module.block_count()),
             stack: Buffer::with_capacity(32),
         }
     }
 
     /// Appends the blocks of one function to `order`.
+    #[inline(never)]
     pub fn append(&mut self, module: &Module, entry: Block, order: &mut Vec<Block>) {
-        let start = order.len();
-        self.stack.push((entry, false));
-        while let Some((block, is_finished)) = self.stack.pop() {
-            if is_finished {
-                order.push(block);
-            } else if self.seen.insert(block) {
-                let data = &module[block];
-                self.stack.push((block, true));
-                for &succ in data.succs() {
-                    self.visit(succ);
+        let (start, is_seen, stack) = (order.len(), &mut self.is_seen, &mut *self.stack);
+        stack.push((entry, false));
+        while let Some(top) = stack.last_mut() {
+            let (block, is_finished) = *top;
+            if is_finished || std::mem::replace(&mut is_seen[block], true) {
+                stack.pop();
+                order.extend(is_finished.then_some(block));
+                continue;
+            }
+            top.1 = true;
+            let mut visit = |next: Block| {
+                if !is_seen[next] {
+                    stack.push((next, false));
                 }
-                if let Some(target) = data.merge().continue_target() {
-                    self.visit(target);
-                }
-                if let Some(merge) = data.merge().block() {
-                    self.visit(merge);
+            };
+            for &succ in module[block].succs() {
+                visit(succ);
+            }
+            match module[block].merge() {
+                Merge::None => {}
+                Merge::Selection { merge, .. } => visit(merge),
+                Merge::Loop {
+                    merge, continue_target, ..
+                } => {
+                    visit(continue_target);
+                    visit(merge);
                 }
             }
         }
         order[start..].reverse();
-    }
-
-    fn visit(&mut self, block: Block) {
-        if !self.seen.contains(block) {
-            self.stack.push((block, false));
-        }
     }
 }

@@ -111,7 +111,7 @@ impl Module {
     /// Whether values of the type may pass through a phi and be taken apart: handles and logical pointers may not.
     #[inline]
     pub fn is_plain_data(&self, ty: Type) -> bool {
-        !self.types[ty].contents.has_handle && !self.is_storage_only(ty)
+        !(self.types[ty].contents.has_handle | self.is_storage_only(ty))
     }
 
     /// Whether a type is a struct, or an array that has a length.

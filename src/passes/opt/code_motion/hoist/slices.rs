@@ -83,22 +83,22 @@ impl Hoister<'_> {
     #[inline(never)]
     fn count_uses_from(&mut self, module: &Module, position: usize) {
         let blocks = self.cfg.blocks();
+        let later_uses = &mut self.later_uses;
+        let mut count = |inst| {
+            for operand in module.operands(inst) {
+                later_uses[operand] += 1;
+            }
+        };
         if self.counted_from == blocks.len() {
-            for &phi in blocks.iter().flat_map(|&block| &module[block].phis) {
-                for operand in module.operands(phi) {
-                    self.later_uses[operand] += 1;
-                }
+            for &block in blocks {
+                module[block].phis.iter().copied().for_each(&mut count);
             }
         }
-        while self.counted_from > position {
-            self.counted_from -= 1;
-            let block = blocks[self.counted_from];
-            for inst in module.code(block).chain([module[block].terminator]) {
-                for operand in module.operands(inst) {
-                    self.later_uses[operand] += 1;
-                }
-            }
+        for &block in blocks.get(position..self.counted_from).unwrap_or_default() {
+            module.code(block).for_each(&mut count);
+            count(module[block].terminator);
         }
+        self.counted_from = self.counted_from.min(position);
     }
 
     /// A root and all that has to be lifted with it, each after its operands; `None` if it has gone, or is too much.
