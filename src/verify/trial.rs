@@ -87,6 +87,9 @@ impl Trial<'_> {
             .and_then(|()| check_behaviour(first, second))
         {
             Err(stop @ Stop::Undefined(_)) if is_lowered => Err(first_stops(stop)),
+            Err(stop @ Stop::Undefined(_)) if settings.fast_math && has_unstable_behaviour(original, first, world) => {
+                Err(first_stops(stop))
+            }
             Err(stop) => Err(self.second_stops(stop)),
             Ok(()) => self.compare_traces(original, [first, second], world, is_lowered),
         };
@@ -286,6 +289,15 @@ fn has_unstable_footprint(run: Run, first: &Observations, world: &mut World) -> 
         }
     }
     Ok(false)
+}
+
+/// Whether the first module has undefined behaviour too when it merely rounds differently, as by a root of what is then
+/// just below zero.
+fn has_unstable_behaviour(run: Run, first: &Observations, world: &mut World) -> bool {
+    (0..JITTERS_OF_A_DIFFERENCE).any(|jitter| {
+        let outcome = run_jittered(run, jitter, world).and_then(|jittered| check_behaviour(first, &jittered));
+        matches!(outcome, Err(Stop::Undefined(_)))
+    })
 }
 
 fn run_jittered(run: Run, jitter: u64, world: &mut World) -> Result<Observations, Stop> {

@@ -80,6 +80,21 @@ fn under_fast_math_rounding_may_change_noise_that_seldom_matters() {
 }
 
 #[test]
+fn under_fast_math_equal_results_may_come_apart() {
+    let compared = |third| format!("float a = x / 3.0, b = {third}; f = a == b ? 1.0 : 2.0;");
+    fast().assert_same(&compared("x / 3.0"), &compared("x * (1.0 / 3.0)"));
+    plain().difference(&compared("x / 3.0"), &compared("x * (1.0 / 3.0)"));
+}
+
+#[test]
+fn under_fast_math_rounding_may_lead_to_a_branch_on_a_nan() {
+    let rooted = |number| format!("f = x; if (n % 4 == 1 && sqrt({number} - 1.0) > 0.5) f = y;");
+    let exact = rooted("41.0 * (n & 3) / 41.0");
+    fast().assert_same(&exact, &rooted("41.0 * (n & 3) * (1.0 / 41.0)"));
+    fast().difference(&rooted("1.125 * (n & 3)"), &rooted("0.875 * (n & 3)"));
+}
+
+#[test]
 fn under_fast_math_rounding_may_pick_another_descriptor() {
     let template = Template::new(
         "frag",

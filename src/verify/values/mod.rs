@@ -96,6 +96,7 @@ fn is_bit_field(op: Op) -> bool {
 
 /// Runs an instruction whose result depends on nothing but its operands.
 pub fn evaluate(layout: &Layout, floats: Floats, step: &Execution, registers: &mut Registers) -> Result<(), Stop> {
+    let floats = floats.for_inst(step.inst);
     let is_arithmetic = layout.is_arithmetic(step.inst) && step.args.iter().all(|arg| arg.rows > 0);
     if is_arithmetic && (step.op.signature() != Signature::Other || is_bit_field(step.op)) {
         scalars::evaluate(layout, floats, step, registers);

@@ -4,14 +4,19 @@ use spirv::Decoration;
 
 use super::{Cell, Execution, Registers, Slot};
 use crate::fold::eval::{self, from_f64, to_f64};
-use crate::ir::{Kind, Op, Scalar, Signature, Traits};
-use crate::util::mix;
+use crate::ir::{Kind, Op, Scalar, Signature, Traits, Value};
+use crate::util::{Id, mix};
 use crate::verify::layout::Layout;
 
 const HALF: Scalar = Scalar {
     kind: Kind::Float,
     width: 16,
 };
+
+/// The first ways of rounding move equal results alike, by one unit in the last place. The later ones tell instructions
+/// apart, as fast math may regroup only one of two that gave the same, and move them by as much as a division may be off.
+const EVEN_JITTERS: u64 = 16;
+const MAX_ULPS: u64 = 3;
 
 /// How the results of float arithmetic are treated.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,11 +28,20 @@ pub struct Floats {
     pub absorbs_undefined: bool,
     /// The sum of the widths whose denormals must be flushed.
     pub flushed_widths: u8,
-    /// Moves results by a unit in the last place and changes the signs of zeros, to find the outputs that hang on those.
+    /// Moves results in their last places and changes the signs of zeros, to find the outputs that hang on those.
     pub jitter: Option<u64>,
 }
 
 impl Floats {
+    /// The same, with the jitter that one instruction gets.
+    pub fn for_inst(self, inst: Value) -> Self {
+        let jitter = match self.jitter {
+            Some(jitter @ EVEN_JITTERS..) => Some(mix(jitter, inst.index() as u64) | EVEN_JITTERS),
+            even => even,
+        };
+        Self { jitter, ..self }
+    }
+
     /// The exact product of two numbers that may be undefined.
     pub fn product(self, factors: [Option<f64>; 2]) -> Option<f64> {
         match factors {
@@ -52,18 +66,18 @@ impl Floats {
         let Some(jitter) = self.jitter else {
             return Some(bits);
         };
-        let is_up = if jitter < 2 {
-            jitter == 0
-        } else {
-            mix(mix(jitter, bits), 1) >> 63 == 0
-        };
+        let noise = mix(mix(jitter, bits), 1);
+        let is_up = if jitter < 2 { jitter == 0 } else { noise >> 63 == 0 };
         if number == 0.0 {
             return Some(from_f64(format, if is_up { 0.0 } else { -0.0 }));
         }
+        let most = if jitter < EVEN_JITTERS { 1 } else { MAX_ULPS };
+        // The smallest denormals go no further than zero.
+        let ulps = (1 + (noise >> 32) % most).min(bits & format.mask() >> 1);
         Some(match (is_rounded, is_up) {
             (false, _) => bits,
-            (true, true) => bits + 1,
-            (true, false) => bits - 1,
+            (true, true) => bits + ulps,
+            (true, false) => bits - ulps,
         })
     }
 
