@@ -166,6 +166,72 @@ fn a_mistyped_matrix_product_is_not_regrouped() {
 }
 
 #[test]
+fn a_mistyped_unpacking_is_not_taken_from_its_sibling() {
+    let words = assemble(
+        r#"OpCapability Shader
+        %glsl = OpExtInstImport "GLSL.std.450"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %in %out
+        %void = OpTypeVoid
+        %procedure = OpTypeFunction %void
+        %uint = OpTypeInt 32 0
+        %float = OpTypeFloat 32
+        %sixteen = OpConstant %uint 16
+        %input = OpTypePointer Input %uint
+        %output = OpTypePointer Output %float
+        %in = OpVariable %input Input
+        %out = OpVariable %output Output
+        %main = OpFunction %void None %procedure
+        %entry = OpLabel
+        %word = OpLoad %uint %in
+        %shifted = OpShiftRightLogical %uint %word %sixteen
+        %low = OpExtInst %float %glsl UnpackHalf2x16 %word
+        %high = OpExtInst %float %glsl UnpackHalf2x16 %shifted
+        %sum = OpFAdd %float %low %high
+        OpStore %out %sum
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let optimized = spvopt::optimize(&words, &Options::default()).unwrap();
+    let listing = spvopt::print_ir(&optimized.words).unwrap();
+    assert_eq!(listing.matches("UnpackHalf2x16").count(), 2, "{listing}");
+}
+
+#[test]
+fn a_product_of_encoded_floats_is_not_regrouped() {
+    let words = assemble(
+        r#"OpCapability Shader
+        OpCapability BFloat16TypeKHR
+        OpExtension "SPV_KHR_bfloat16"
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main" %in %out
+        %void = OpTypeVoid
+        %procedure = OpTypeFunction %void
+        %brain = OpTypeFloat 16 BFloat16KHR
+        %vec2 = OpTypeVector %brain 2
+        %mat2 = OpTypeMatrix %vec2 2
+        %input = OpTypePointer Input %mat2
+        %output = OpTypePointer Output %vec2
+        %in = OpVariable %input Input
+        %out = OpVariable %output Output
+        %main = OpFunction %void None %procedure
+        %entry = OpLabel
+        %matrix = OpLoad %mat2 %in
+        %column = OpCompositeExtract %vec2 %matrix 0
+        %square = OpMatrixTimesMatrix %mat2 %matrix %matrix
+        %product = OpVectorTimesMatrix %vec2 %column %square
+        OpStore %out %product
+        OpReturn
+        OpFunctionEnd"#,
+    );
+    let mut options = Options::default();
+    options.fast_math = true;
+    let optimized = spvopt::optimize(&words, &options).unwrap();
+    let listing = spvopt::print_ir(&optimized.words).unwrap();
+    assert!(listing.contains("MatrixTimesMatrix"), "{listing}");
+}
+
+#[test]
 fn a_stray_decoration_does_not_make_a_second_scalar_type() {
     let words = assemble(&VALID.replacen("OpDecorate", "OpDecorate %bool RelaxedPrecision\nOpDecorate", 1));
     let optimized = spvopt::optimize(&words, &Options::default()).unwrap();

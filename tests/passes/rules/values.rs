@@ -153,6 +153,22 @@ fn an_array_may_be_specialized_only_up_to_the_next_member() {
     input.optimize_with(&with_count(4));
     let error = spvopt::optimize(&input.words, &with_count(5)).unwrap_err();
     assert!(error.to_string().contains("grow over the member after it"), "{error}");
+
+    for (default, objection) in [(3, None), (5, Some("grow over")), (0, Some("no elements"))] {
+        let mut options = Options::default();
+        options
+            .apply_flags([format!("--set-spec-const-default-value=0:{default}")])
+            .unwrap();
+        match (spvopt::optimize(&input.words, &options), objection) {
+            (Ok(output), None) => assert!(
+                Shader::new(output.words, "vulkan1.2")
+                    .disassemble()
+                    .contains("OpSpecConstant %uint 3")
+            ),
+            (Err(error), Some(objection)) => assert!(error.to_string().contains(objection), "{error}"),
+            (outcome, _) => panic!("with a default of {default}: {:?}", outcome.err()),
+        }
+    }
 }
 
 #[test]

@@ -26,12 +26,33 @@ pub(crate) const PASS: Pass = Pass::on_request(
 fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let (cfg, module) = (&*unit.cfg(), &mut unit.module);
     let settings = settle(module, &unit.options.specialization)?;
+    if !settings.defaults.is_empty() {
+        // A module has to be valid with its defaults, even if every pipeline overrides them.
+        let mut trial = module.clone();
+        if fix(&mut trial, &[&settings.fixed[..], &settings.defaults].concat())?.is_some() {
+            checks::layouts(&trial)?;
+        }
+    }
     for &(constant, bits) in &settings.defaults {
         module[constant] = module.with_default(constant, bits);
     }
-    let mut new_types: IdMap<Type, Option<Type>> = IdMap::default();
-    let declared = module.value_count();
-    for &(constant, bits) in &settings.fixed {
+    let new_types = fix(module, &settings.fixed)?;
+    checks::workgroup_sizes(module)?;
+    if let Some(new_types) = new_types {
+        retype(module, cfg, |module, value| new_types.get(module.ty(value)));
+        checks::uses_of_arrays(module, cfg)?;
+        checks::layouts(module)?;
+    }
+    Ok(Progress::Changed)
+}
+
+/// The type that stands for each of those that a constant has changed.
+type NewTypes = IdMap<Type, Option<Type>>;
+
+/// Gives constants their bits, and settles the declarations that follow from them. `None` if no type has changed.
+fn fix(module: &mut Module, constants: &[(Value, u64)]) -> Result<Option<NewTypes>, Error> {
+    let (mut new_types, declared) = (NewTypes::default(), module.value_count());
+    for &(constant, bits) in constants {
         let plain = module.constant(module.ty(constant), bits);
         module.replace(constant, plain);
     }
@@ -50,13 +71,7 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
         }
     }
     module.retain_roots(|module, root| !module.is_replaced(root) || module.traits(root).contains(Traits::BUILT_IN));
-    checks::workgroup_sizes(module)?;
-    if has_new_shapes {
-        retype(module, cfg, |module, value| new_types.get(module.ty(value)));
-        checks::uses_of_arrays(module, cfg)?;
-        checks::layouts(module)?;
-    }
-    Ok(Progress::Changed)
+    Ok(has_new_shapes.then_some(new_types))
 }
 
 /// Makes a type follow its operands, and says whether they have changed.
@@ -66,7 +81,7 @@ fn respecify_type(
     module: &mut Module,
     ty: Type,
     follows_new_shapes: bool,
-    new_types: &mut IdMap<Type, Option<Type>>,
+    new_types: &mut NewTypes,
 ) -> Result<bool, Error> {
     let declaration = module.declaration(ty);
     if matches!(module.op(declaration), Op::TypeStruct | Op::TypeForwardPointer) {
