@@ -22,9 +22,11 @@ const SLOWDOWN: u64 = 4;
 /// How many ways of rounding are tried to see what is unstable under fast math.
 const JITTERS: u64 = 6;
 
-/// How many are tried before a difference is believed. Noise that is hashed from the bits of a float needs many, as
-/// most of its values may lead to the same result.
-const JITTERS_OF_A_DIFFERENCE: u64 = 32;
+/// How many are tried before a difference is believed: as many as `JITTERED_STEPS` pay for, within these bounds. Noise
+/// that is hashed from the bits of a float needs many, as most of its values may lead to the same result.
+const MIN_JITTERS_OF_A_DIFFERENCE: u64 = 80;
+const MAX_JITTERS_OF_A_DIFFERENCE: u64 = 1024;
+const JITTERED_STEPS: u64 = 4_000_000;
 
 pub struct Trial<'a> {
     pub programs: [&'a Program; 2],
@@ -265,7 +267,7 @@ fn drop_unstable(
     first: &mut Observations,
     world: &mut World,
 ) -> Result<(), Stop> {
-    for jitter in 0..JITTERS_OF_A_DIFFERENCE {
+    for jitter in 0..jitters_of_a_difference(first) {
         if mismatches.is_empty() && (run.relay.reader.is_none() || jitter >= JITTERS) {
             break;
         }
@@ -294,10 +296,14 @@ fn has_unstable_footprint(run: Run, first: &Observations, world: &mut World) -> 
 /// Whether the first module has undefined behaviour too when it merely rounds differently, as by a root of what is then
 /// just below zero.
 fn has_unstable_behaviour(run: Run, first: &Observations, world: &mut World) -> bool {
-    (0..JITTERS_OF_A_DIFFERENCE).any(|jitter| {
+    (0..jitters_of_a_difference(first)).any(|jitter| {
         let outcome = run_jittered(run, jitter, world).and_then(|jittered| check_behaviour(first, &jittered));
         matches!(outcome, Err(Stop::Undefined(_)))
     })
+}
+
+fn jitters_of_a_difference(first: &Observations) -> u64 {
+    (JITTERED_STEPS / first.steps.max(1)).clamp(MIN_JITTERS_OF_A_DIFFERENCE, MAX_JITTERS_OF_A_DIFFERENCE)
 }
 
 fn run_jittered(run: Run, jitter: u64, world: &mut World) -> Result<Observations, Stop> {

@@ -87,6 +87,18 @@ fn under_fast_math_equal_results_may_come_apart() {
 }
 
 #[test]
+fn under_fast_math_one_result_may_move_while_others_stay_exact() {
+    let sprite = |column| {
+        format!(
+            "float k = float(n & 1); f = 1.0;
+             if (k + 2.0 == 3.0 && k * 5.0 == 5.0 && floor({column}) == 0.0) f = 2.0;"
+        )
+    };
+    fast().assert_same(&sprite("41.0 * k / 41.0"), &sprite("41.0 * k * (1.0 / 41.0)"));
+    fast().difference(&sprite("1.125 * k"), &sprite("0.875 * k"));
+}
+
+#[test]
 fn under_fast_math_rounding_may_lead_to_a_branch_on_a_nan() {
     let rooted = |number| format!("f = x; if (n % 4 == 1 && sqrt({number} - 1.0) > 0.5) f = y;");
     let exact = rooted("41.0 * (n & 3) / 41.0");

@@ -18,6 +18,10 @@ const HALF: Scalar = Scalar {
 const EVEN_JITTERS: u64 = 16;
 const MAX_ULPS: u64 = 3;
 
+/// The later ones also take turns to move only one in so many instructions. Moving all would fail every test for
+/// equality, and hide what follows from a test that passes.
+const ONE_IN: [u64; 4] = [1, 4, 16, 64];
+
 /// How the results of float arithmetic are treated.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Floats {
@@ -35,11 +39,15 @@ pub struct Floats {
 impl Floats {
     /// The same, with the jitter that one instruction gets.
     pub fn for_inst(self, inst: Value) -> Self {
-        let jitter = match self.jitter {
-            Some(jitter @ EVEN_JITTERS..) => Some(mix(jitter, inst.index() as u64) | EVEN_JITTERS),
-            even => even,
+        let Some(jitter @ EVEN_JITTERS..) = self.jitter else {
+            return self;
         };
-        Self { jitter, ..self }
+        let noise = mix(jitter, inst.index() as u64);
+        let is_moved = (noise >> 32).is_multiple_of(ONE_IN[jitter as usize % ONE_IN.len()]);
+        Self {
+            jitter: is_moved.then_some(noise | EVEN_JITTERS),
+            ..self
+        }
     }
 
     /// The exact product of two numbers that may be undefined.
