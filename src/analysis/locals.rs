@@ -38,7 +38,8 @@ fn has_only_indexed_locals(module: &Module, func: Func, blocks: &[Block], is_ind
 /// The local variable that an instruction indexes at run time, if it does.
 #[inline(always)]
 fn indexed_local(module: &Module, inst: Value) -> Option<Value> {
-    let base = module.as_chain(inst)?.base();
+    let chain = module.as_chain(inst)?;
+    let base = chain.base();
     let is_local = module.storage_class(inst) == Some(StorageClass::Function) && module.op(base) == Op::Variable;
-    (is_local && module.op(module.optional_operand(inst, 1)?) != Op::Constant).then_some(base)
+    (is_local && module.op(chain.indices().next()?) != Op::Constant).then_some(base)
 }
