@@ -129,105 +129,81 @@ fn the_second_result_of_modf_needs_a_pointer() {
     assert!(matches!(outcome, Err(Error::Invalid { instruction, .. }) if instruction == "Modf"));
 }
 
-#[test]
-fn a_mistyped_matrix_product_is_not_regrouped() {
-    let words = assemble(
+/// The listing, once optimized, of a shader whose `body` makes a `%result` of the value `%loaded` from its input.
+fn listing_after(flags: &[&str], preamble: &str, declarations: &str, [input, output]: [&str; 2], body: &str) -> String {
+    let words = assemble(&format!(
         r#"OpCapability Shader
+        {preamble}
         OpMemoryModel Logical GLSL450
         OpEntryPoint Vertex %main "main" %in %out
         %void = OpTypeVoid
         %procedure = OpTypeFunction %void
-        %float = OpTypeFloat 32
-        %vec2 = OpTypeVector %float 2
-        %vec3 = OpTypeVector %float 3
-        %mat2 = OpTypeMatrix %vec2 2
-        %input = OpTypePointer Input %mat2
-        %output = OpTypePointer Output %vec3
+        {declarations}
+        %input = OpTypePointer Input {input}
+        %output = OpTypePointer Output {output}
         %in = OpVariable %input Input
         %out = OpVariable %output Output
         %main = OpFunction %void None %procedure
         %entry = OpLabel
-        %matrix = OpLoad %mat2 %in
-        %column = OpCompositeExtract %vec2 %matrix 0
-        %square = OpMatrixTimesMatrix %mat2 %matrix %matrix
-        %mistyped = OpMatrixTimesVector %vec3 %square %column
-        OpStore %out %mistyped
+        %loaded = OpLoad {input} %in
+        {body}
+        OpStore %out %result
         OpReturn
-        OpFunctionEnd"#,
-    );
+        OpFunctionEnd"#
+    ));
     let mut options = Options::default();
-    options.fast_math = true;
-    let optimized = spvopt::optimize(&words, &options).unwrap();
-    assert!(
-        spvopt::print_ir(&optimized.words)
-            .unwrap()
-            .contains("MatrixTimesMatrix")
+    options.apply_flags(flags.iter().copied()).unwrap();
+    spvopt::print_ir(&spvopt::optimize(&words, &options).unwrap().words).unwrap()
+}
+
+#[test]
+fn a_mistyped_matrix_product_is_not_regrouped() {
+    let listing = listing_after(
+        &["--fast-math"],
+        "",
+        "%float = OpTypeFloat 32
+        %vec2 = OpTypeVector %float 2
+        %vec3 = OpTypeVector %float 3
+        %mat2 = OpTypeMatrix %vec2 2",
+        ["%mat2", "%vec3"],
+        "%column = OpCompositeExtract %vec2 %loaded 0
+        %square = OpMatrixTimesMatrix %mat2 %loaded %loaded
+        %result = OpMatrixTimesVector %vec3 %square %column",
     );
+    assert!(listing.contains("MatrixTimesMatrix"), "{listing}");
 }
 
 #[test]
 fn a_mistyped_unpacking_is_not_taken_from_its_sibling() {
-    let words = assemble(
-        r#"OpCapability Shader
-        %glsl = OpExtInstImport "GLSL.std.450"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint Vertex %main "main" %in %out
-        %void = OpTypeVoid
-        %procedure = OpTypeFunction %void
-        %uint = OpTypeInt 32 0
+    let listing = listing_after(
+        &[],
+        r#"%glsl = OpExtInstImport "GLSL.std.450""#,
+        "%uint = OpTypeInt 32 0
         %float = OpTypeFloat 32
-        %sixteen = OpConstant %uint 16
-        %input = OpTypePointer Input %uint
-        %output = OpTypePointer Output %float
-        %in = OpVariable %input Input
-        %out = OpVariable %output Output
-        %main = OpFunction %void None %procedure
-        %entry = OpLabel
-        %word = OpLoad %uint %in
-        %shifted = OpShiftRightLogical %uint %word %sixteen
-        %low = OpExtInst %float %glsl UnpackHalf2x16 %word
+        %sixteen = OpConstant %uint 16",
+        ["%uint", "%float"],
+        "%shifted = OpShiftRightLogical %uint %loaded %sixteen
+        %low = OpExtInst %float %glsl UnpackHalf2x16 %loaded
         %high = OpExtInst %float %glsl UnpackHalf2x16 %shifted
-        %sum = OpFAdd %float %low %high
-        OpStore %out %sum
-        OpReturn
-        OpFunctionEnd"#,
+        %result = OpFAdd %float %low %high",
     );
-    let optimized = spvopt::optimize(&words, &Options::default()).unwrap();
-    let listing = spvopt::print_ir(&optimized.words).unwrap();
     assert_eq!(listing.matches("UnpackHalf2x16").count(), 2, "{listing}");
 }
 
 #[test]
 fn a_product_of_encoded_floats_is_not_regrouped() {
-    let words = assemble(
-        r#"OpCapability Shader
-        OpCapability BFloat16TypeKHR
-        OpExtension "SPV_KHR_bfloat16"
-        OpMemoryModel Logical GLSL450
-        OpEntryPoint Vertex %main "main" %in %out
-        %void = OpTypeVoid
-        %procedure = OpTypeFunction %void
-        %brain = OpTypeFloat 16 BFloat16KHR
+    let listing = listing_after(
+        &["--fast-math"],
+        r#"OpCapability BFloat16TypeKHR
+        OpExtension "SPV_KHR_bfloat16""#,
+        "%brain = OpTypeFloat 16 BFloat16KHR
         %vec2 = OpTypeVector %brain 2
-        %mat2 = OpTypeMatrix %vec2 2
-        %input = OpTypePointer Input %mat2
-        %output = OpTypePointer Output %vec2
-        %in = OpVariable %input Input
-        %out = OpVariable %output Output
-        %main = OpFunction %void None %procedure
-        %entry = OpLabel
-        %matrix = OpLoad %mat2 %in
-        %column = OpCompositeExtract %vec2 %matrix 0
-        %square = OpMatrixTimesMatrix %mat2 %matrix %matrix
-        %product = OpVectorTimesMatrix %vec2 %column %square
-        OpStore %out %product
-        OpReturn
-        OpFunctionEnd"#,
+        %mat2 = OpTypeMatrix %vec2 2",
+        ["%mat2", "%vec2"],
+        "%column = OpCompositeExtract %vec2 %loaded 0
+        %square = OpMatrixTimesMatrix %mat2 %loaded %loaded
+        %result = OpVectorTimesMatrix %vec2 %column %square",
     );
-    let mut options = Options::default();
-    options.fast_math = true;
-    let optimized = spvopt::optimize(&words, &options).unwrap();
-    let listing = spvopt::print_ir(&optimized.words).unwrap();
     assert!(listing.contains("MatrixTimesMatrix"), "{listing}");
 }
 
