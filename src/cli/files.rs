@@ -46,6 +46,16 @@ impl<'a> Input<'a> {
         Ok(Self { name, bytes })
     }
 
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its length in bytes.
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     /// The module that it holds, or that it compiles to.
     pub fn module(&self, options: &SourceOptions) -> Result<Vec<u32>> {
         Ok(source::load(Path::new(&*self.name), &self.bytes, options)?)
@@ -61,6 +71,7 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(FIRST_READ);
     // One word past the limit is enough for the library to refuse it.
     source.take(MAX_MODULE_BYTES as u64 + 4).read_to_end(&mut bytes)?;
+    bytes.shrink_to_fit();
     Ok(bytes)
 }
 

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow};
 use spvopt::source::SourceOptions;
 use spvopt::{Linked, Options, Statistics};
 
@@ -14,13 +14,7 @@ use super::{exit_status, report};
 
 /// Nothing is written unless all the stages have been linked.
 pub fn run(plan: &Plan, args: &RunArgs, options: &Options) -> Result<ExitCode> {
-    let mut inputs = Vec::new();
-    for job in &plan.jobs {
-        if let Some(fault) = &job.fault {
-            bail!("{}: {fault}", files::input_name(&job.input));
-        }
-        inputs.push(Input::read(&job.input)?);
-    }
+    let inputs: Vec<Input> = plan.jobs.iter().map(Job::read).collect::<Result<_>>()?;
     let source = args.source.options(options);
     let (modules, mut linked) = link(&plan.jobs, &inputs, &source, options)?;
     if options.explain && plan.jobs.iter().any(Job::is_source) {

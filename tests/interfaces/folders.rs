@@ -2,6 +2,7 @@
 
 use super::KERNEL;
 use super::sandbox::Sandbox;
+use crate::support::Shader;
 
 const WGSL: &str = "@compute @workgroup_size(1) fn main() {}";
 
@@ -23,6 +24,32 @@ fn the_layout_is_mirrored_and_a_bad_file_stops_nothing() {
             sandbox.read(&format!("{threads}/café au lait/C.SPV")),
             KERNEL.optimize().bytes()
         );
+    }
+}
+
+#[test]
+fn each_of_many_modules_gets_its_own_output() {
+    const GENERATOR_WORD: usize = 2;
+    let numbered = |shader: &Shader, number: u32| {
+        let mut words = shader.words.clone();
+        words[GENERATOR_WORD] = number;
+        spvopt::bytes_from_words(&words)
+    };
+    let (sandbox, optimized) = (Sandbox::new(), KERNEL.optimize());
+    let (good, bad): (Vec<u32>, Vec<u32>) = (0..500).partition(|number| number % 50 != 7);
+    for &number in &good {
+        sandbox.write(&format!("in/{number}.spv"), numbered(&KERNEL, number));
+    }
+    for number in bad {
+        sandbox.write(&format!("in/{number}.spv"), "damaged");
+    }
+    for threads in ["1", "2"] {
+        sandbox
+            .spvopt(&format!("in -o {threads} -j {threads}"))
+            .exits(1, &["in/457.spv: not SPIR-V", "490 optimized, 10 failed"]);
+        for &number in &good {
+            assert!(sandbox.read(&format!("{threads}/{number}.spv")) == numbered(&optimized, number));
+        }
     }
 }
 

@@ -7,10 +7,10 @@ use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf, is_separator};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use spvopt::source::{Language, output_path};
 
-use super::files::is_standard_stream;
+use super::files::{Input, input_name, is_standard_stream};
 use super::misuse;
 
 /// One module to optimize.
@@ -29,6 +29,14 @@ impl Job {
             output,
             fault: None,
         }
+    }
+
+    /// Reads the input, unless the job is known to fail. An error names the file.
+    pub fn read(&self) -> Result<Input<'_>> {
+        if let Some(fault) = &self.fault {
+            bail!("{}: {fault}", input_name(&self.input));
+        }
+        Input::read(&self.input)
     }
 
     pub fn is_source(&self) -> bool {
