@@ -210,8 +210,8 @@ impl Module {
         if key(a) != key(b) {
             return false;
         }
-        for (one, other) in self.operands(a).zip(self.operands(b)) {
-            if one != other {
+        for (&one, &other) in self.stored_operands(a).iter().zip(self.stored_operands(b)) {
+            if one != other && self.resolve(one) != self.resolve(other) {
                 return self.op(a).is_commutative() && self.args(a) == [self.operand(b, 1), self.operand(b, 0)];
             }
         }
@@ -298,7 +298,8 @@ impl Module {
     /// The number in an operand that the grammar makes a literal.
     #[inline(always)]
     pub fn literal_operand(&self, inst: Value, index: usize) -> u32 {
-        self.literal_value(self.operand(inst, index))
+        // A literal is never replaced.
+        self.literal_value(self.pool[self[inst].range()][index])
     }
 
     /// The numbers in the operands from `first` on, which must be literals.

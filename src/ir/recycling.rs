@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::{Module, Value};
+use super::{Block, Module, Value};
 
 /// The most values in a module whose memory is kept. That bounds it to a few megabytes.
 const MAX_KEPT_VALUES: usize = 1 << 16;
@@ -33,14 +33,11 @@ impl Module {
         if self.value_count() > MAX_KEPT_VALUES {
             return;
         }
-        let mut spare_lists = self.spare_lists;
-        spare_lists.truncate(MAX_KEPT_VALUES / LIST_CAPACITY);
-        for block in self.blocks.drain() {
-            for list in [block.phis, block.body] {
-                if list.capacity() == LIST_CAPACITY {
-                    spare_lists.push(emptied(list));
-                }
-            }
+        self.spare_lists.truncate(MAX_KEPT_VALUES / LIST_CAPACITY);
+        let mut blocks = std::mem::take(&mut self.blocks);
+        for block in blocks.drain() {
+            self.recycle_list(block.phis);
+            self.recycle_list(block.body);
         }
         self.values.clear();
         self.types.clear();
@@ -55,13 +52,13 @@ impl Module {
             numbers: emptied(self.numbers),
             values: self.values,
             types: self.types,
-            blocks: self.blocks,
+            blocks,
             functions: self.functions,
             interned: self.interned,
             decorations: self.decorations,
             names: self.names,
             spare_body: self.spare_body,
-            spare_lists,
+            spare_lists: self.spare_lists,
             ..Self::default()
         };
         let keep = |spares: &RefCell<Vec<Module>>| {
@@ -79,12 +76,33 @@ impl Module {
         if insts.is_empty() || insts.len() > LIST_CAPACITY {
             return insts.to_vec();
         }
-        let mut list = self
-            .spare_lists
-            .pop()
-            .unwrap_or_else(|| Vec::with_capacity(LIST_CAPACITY));
+        let mut list = self.empty_list();
         list.extend_from_slice(insts);
         list
+    }
+
+    /// A list with room for a few instructions.
+    #[inline]
+    pub(super) fn empty_list(&mut self) -> Vec<Value> {
+        let spare = self.spare_lists.pop();
+        spare.unwrap_or_else(|| Vec::with_capacity(LIST_CAPACITY))
+    }
+
+    /// Drops a list of instructions, but for its memory.
+    #[inline]
+    pub fn recycle_list(&mut self, list: Vec<Value>) {
+        if list.capacity() == LIST_CAPACITY {
+            self.spare_lists.push(emptied(list));
+        }
+    }
+
+    /// Adds a phi to a block.
+    #[inline]
+    pub fn add_phi(&mut self, block: Block, phi: Value) {
+        if self[block].phis.capacity() == 0 {
+            self[block].phis = self.empty_list();
+        }
+        self[block].phis.push(phi);
     }
 }
 

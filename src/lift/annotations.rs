@@ -25,6 +25,8 @@ pub(super) struct Annotations<'a> {
     from_groups: usize,
     /// Scratch space for the decorations of one id.
     decorations: Buffer<Decoration>,
+    /// The kind of the latest [mark](Annotations::lone_mark), and the set that it has made.
+    latest_mark: Option<(u32, Decorations)>,
 }
 
 impl<'a> Annotations<'a> {
@@ -33,11 +35,18 @@ impl<'a> Annotations<'a> {
             all: Buffer::with_capacity(capacity),
             from_groups: 0,
             decorations: Buffer::with_capacity(16),
+            latest_mark: None,
         }
     }
 
     fn at(&self, link: u32) -> Option<&Annotation<'a>> {
         self.all.get(link.checked_sub(1)? as usize)
+    }
+
+    /// The kind of an id's only decoration, if that has no parameters. Nearly all those in code are such, and the same.
+    fn lone_mark(&self, latest: u32) -> Option<u32> {
+        let only = self.at(latest)?;
+        (only.previous == 0 && only.op == Op::Decorate && only.params.is_empty()).then_some(only.kind)
     }
 
     fn chain(&self, latest: u32) -> impl Iterator<Item = &Annotation<'a>> {
@@ -138,8 +147,21 @@ impl<'a> Lifter<'a> {
 
     #[inline(never)]
     pub(super) fn decorations_of(&mut self, target: Op, id: u32) -> Lifted<Decorations> {
+        let latest = self.ids.annotations(id);
+        match (self.annotations.lone_mark(latest), self.annotations.latest_mark) {
+            (Some(kind), Some((known, set))) if kind == known => Ok(set),
+            (Some(kind), _) => {
+                let set = self.intern_annotations(target, latest)?;
+                self.annotations.latest_mark = Some((kind, set));
+                Ok(set)
+            }
+            (None, _) => self.intern_annotations(target, latest),
+        }
+    }
+
+    #[inline(never)]
+    fn intern_annotations(&mut self, target: Op, mut link: u32) -> Lifted<Decorations> {
         let mut decorations = std::mem::take(&mut self.annotations.decorations);
-        let mut link = self.ids.annotations(id);
         while let Some(&annotation) = self.annotations.at(link) {
             link = annotation.previous;
             let params = match *annotation.params {

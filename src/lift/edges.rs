@@ -27,7 +27,7 @@ impl<'a> Lifter<'a> {
         }
         let head = self.head(parsed)?;
         let phi = self.add(parsed, head)?;
-        self.module[block].phis.push(phi);
+        self.module.add_phi(block, phi);
         body.phis.push((block, phi, parsed.raw));
         Ok(())
     }

@@ -16,7 +16,7 @@ pub(super) struct Body<'a> {
     /// Blocks are numbered in order of first mention, so those of earlier functions are all below this.
     pub first_block: usize,
     /// Each phi with its block, to be put in predecessor order once all edges are known.
-    pub phis: Vec<(Block, Value, RawInst<'a>)>,
+    pub phis: Buffer<(Block, Value, RawInst<'a>)>,
     /// The body of the current block, which is then allocated once.
     pub insts: Buffer<Value>,
 }
@@ -43,7 +43,7 @@ impl<'a> Lifter<'a> {
         let mut body = Body {
             func,
             first_block: self.module.block_count(),
-            phis: Vec::new(),
+            phis: Buffer::default(),
             insts: std::mem::take(&mut self.insts),
         };
         loop {

@@ -10,7 +10,9 @@ use crate::ir::{Block, Merge, Module, Op};
 /// A selection goes with its branch. A loop stays with its phis.
 pub fn split_block(module: &mut Module, block: Block, at: usize) -> Block {
     let rest = module.add_block();
-    module[rest].body = module[block].body.split_off(at);
+    let mut moved = module.empty_list();
+    moved.extend(module[block].body.drain(at..));
+    module[rest].body = moved;
     move_ending(module, block, rest);
     if !module[block].merge.is_loop() {
         module[rest].merge = std::mem::replace(&mut module[block].merge, Merge::None);
@@ -62,12 +64,13 @@ pub fn fuse_blocks(module: &mut Module, first: Block, second: Block) {
             module[first].body.push(phi);
         }
     }
-    let body = take(&mut module[second].body);
+    let mut body = take(&mut module[second].body);
     if module[first].body.is_empty() {
-        module[first].body = body;
+        std::mem::swap(&mut module[first].body, &mut body);
     } else {
-        module[first].body.extend(body);
+        module[first].body.append(&mut body);
     }
+    module.recycle_list(body);
     if module[second].merge != Merge::None {
         module[first].merge = std::mem::replace(&mut module[second].merge, Merge::None);
     }

@@ -10,13 +10,15 @@ pub(in crate::ir) struct TypeInfo {
     pub(super) declaration: Value,
     pub(super) shape: Shape,
     pub(super) numeric: Option<Numeric>,
+    pub(super) member_count: Option<u32>,
+    pub(super) is_plain_data: bool,
     pub(super) contents: TypeSummary,
 }
 
 /// A summary of everything inside a type, which spares each user a walk.
 #[derive(Clone, Copy, Default)]
 pub(super) struct TypeSummary {
-    pub(super) depth: u32,
+    pub(super) depth: u16,
     /// Scalars and vectors, saturating.
     pub(super) leaves: u32,
     pub(super) member_traits: Traits,
@@ -48,11 +50,20 @@ impl Module {
             }),
             _ => None,
         };
+        let member_count = match shape {
+            Shape::Vector { count, .. } | Shape::Matrix { count, .. } => Some(count),
+            Shape::Array { length, .. } => self.constant_int(length).and_then(|length| length.try_into().ok()),
+            Shape::Struct => Some(self.operand_count(declaration) as u32),
+            _ => None,
+        };
+        let contents = self.summarize(declaration, shape);
         TypeInfo {
             declaration,
             shape,
             numeric,
-            contents: self.summarize(declaration, shape),
+            member_count,
+            is_plain_data: !contents.has_handle && !contents.has_storage_only,
+            contents,
         }
     }
 

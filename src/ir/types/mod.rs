@@ -88,7 +88,7 @@ impl Module {
 
     /// How deeply a type nests, not counting through pointers.
     pub fn type_depth(&self, ty: Type) -> usize {
-        self.types[ty].contents.depth as usize
+        self.types[ty].contents.depth.into()
     }
 
     /// How many scalars and vectors a type holds; `u32::MAX` if that is more, or unknown.
@@ -111,7 +111,7 @@ impl Module {
     /// Whether values of the type may pass through a phi and be taken apart: handles and logical pointers may not.
     #[inline]
     pub fn is_plain_data(&self, ty: Type) -> bool {
-        !(self.types[ty].contents.has_handle | self.is_storage_only(ty))
+        self.types[ty].is_plain_data
     }
 
     /// Whether a type is a struct, or an array that has a length.
@@ -142,12 +142,7 @@ impl Module {
     /// The number of members of a vector, matrix, struct or array of known length.
     #[inline]
     pub fn member_count(&self, ty: Type) -> Option<u32> {
-        match self.shape(ty) {
-            Shape::Vector { count, .. } | Shape::Matrix { count, .. } => Some(count),
-            Shape::Array { length, .. } => self.constant_int(length)?.try_into().ok(),
-            Shape::Struct => Some(self.operand_count(self.declaration(ty)) as u32),
-            _ => None,
-        }
+        self.types[ty].member_count
     }
 
     /// The type of a member. The index matters only for a struct.

@@ -114,7 +114,7 @@ impl Diamond {
         }
         let mut phis = std::mem::take(&mut module[self.merge].phis);
         phis.sort_by_key(|&phi| updates_loop_value(module, phi));
-        for phi in phis {
+        for &phi in &phis {
             let ty = module.ty(phi);
             let condition = module.at_end(header).select_condition(condition, ty);
             let arms = [
@@ -125,6 +125,7 @@ impl Diamond {
             module[phi].loc = loc;
             module[header].body.push(phi);
         }
+        module.recycle_list(phis);
         skip_selection(module, header, self.merge, &self.blocks);
     }
 }

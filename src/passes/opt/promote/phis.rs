@@ -68,7 +68,7 @@ impl PlacedPhis {
         // A mediump variable keeps its values at that precision from one block to the next.
         let decorations = module.decorations_only(variables.variable(slot), spirv::Decoration::RelaxedPrecision);
         let phi = module.add(Inst::new(Op::Phi, ty).decorated(decorations), &operands);
-        module[join].phis.push(phi);
+        module.add_phi(join, phi);
         self.phis.push(join, (slot, phi));
     }
 
