@@ -42,7 +42,7 @@ impl Pipeline<'_> {
         Ok(())
     }
 
-    /// Brings inlined code into SSA form, and simplifies it until little is left to find. Most modules take one round.
+    /// Brings inlined code into SSA form, and simplifies it until little is left to find, mostly within two rounds.
     pub(super) fn clean_up(&mut self) -> Result<(), Error> {
         self.construct_ssa()?;
         // Most branches that can be selects show it already, and converting them now saves a round.

@@ -130,3 +130,23 @@ fn statistics_count_values_that_live_across_a_loop() {
     assert_eq!(with_body(&format!("{busy} {loads} {sum}")), 4);
     assert_eq!(with_body(&format!("{loads} {busy} {sum}")), 7);
 }
+
+#[test]
+fn passes_are_listed_in_the_order_that_they_first_run() {
+    let trace = optimize(&KERNEL.words, &options(|options| options.passes.time = true))
+        .unwrap()
+        .trace;
+    let mut run = Vec::new();
+    for (name, _) in trace.times {
+        // `emit` is no pass, and `prefetch` drops the notes of an earlier run ahead of its turn.
+        if !matches!(name, "emit" | "prefetch") && !run.contains(&name) {
+            run.push(name);
+        }
+    }
+    assert!(run.len() > 20, "{run:?}");
+    let listed: Vec<&str> = spvopt::passes()
+        .map(|pass| pass.name)
+        .filter(|name| run.contains(name))
+        .collect();
+    assert_eq!(listed, run);
+}
