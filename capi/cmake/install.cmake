@@ -23,7 +23,7 @@ configure_package_config_file(cmake/spvoptConfig.cmake.in spvoptConfig.cmake
 write_basic_package_version_file(spvoptConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES
     "${CMAKE_CURRENT_BINARY_DIR}/spvoptConfig.cmake" "${CMAKE_CURRENT_BINARY_DIR}/spvoptConfigVersion.cmake"
-    cmake/spvoptShaders.cmake cmake/spvoptTargets.cmake
+    cmake/spvoptDepfile.cmake cmake/spvoptShaders.cmake cmake/spvoptTargets.cmake
     DESTINATION "${package_folder}")
 
 file(RELATIVE_PATH to_includes "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")

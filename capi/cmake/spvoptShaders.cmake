@@ -72,8 +72,11 @@ endfunction()
 # The compiler has a rule of its own, so that a change to spvopt's flags does not run it again.
 function(_spvopt_compile source module command depends)
     set(depfile "")
+    set(mend_depfile "")
     if(command MATCHES "<DEPFILE>")
         set(depfile DEPFILE "${module}.d")
+        set(mend_depfile
+            COMMAND "${CMAKE_COMMAND}" "-DMODULE=${module}" -P "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/spvoptDepfile.cmake")
     endif()
     string(REPLACE "<DEPFILE>" "${module}.d" command "${command}")
     string(REPLACE "<OUTPUT>" "${module}" command "${command}")
@@ -83,6 +86,7 @@ function(_spvopt_compile source module command depends)
     add_custom_command(OUTPUT "${module}"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
         COMMAND ${command}
+        ${mend_depfile}
         DEPENDS "${source}" ${depends}
         ${depfile}
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
