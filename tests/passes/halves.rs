@@ -48,6 +48,15 @@ fn scalars_stay_where_a_vector_would_not_pay_or_would_round_differently() {
 }
 
 #[test]
+fn sums_that_a_driver_would_fuse_into_scalar_products_stay_scalars() {
+    let sums = "pairs[id] = f16vec2(d.x + dot(a, c), d.y + dot(b, c));";
+    with_halves(sums).optimize().assert_counts(&[(SCALAR, 2), (PAIRED, 0)]);
+    with_halves(&sums.replace("dot", "distance"))
+        .optimize()
+        .assert_counts(&[("OpFAdd %v2half", 1)]);
+}
+
+#[test]
 fn a_construct_of_nothing_is_no_pair() {
     let input = Shader::assembly(
         r#"OpCapability Shader

@@ -9,7 +9,7 @@ use crate::analysis::components::extracted_lane;
 use crate::analysis::{DefiningBlocks, Users};
 use crate::diagnostics::Error;
 use crate::fold::{FloatRules, build_folded};
-use crate::ir::{Block, Cursor, Module, Op, Operands, Shape, Value};
+use crate::ir::{Block, Cursor, Module, Op, Operands, Shape, Traits, Value};
 use crate::passes::{Pass, Progress, Unit};
 use crate::util::IdMap;
 
@@ -122,10 +122,10 @@ impl Pairing {
         let mut cost = if module.op(pair[0]) == Op::FNegate { 0 } else { -1 };
         for operands in operand_pairs(module, pair) {
             let gathered = cost_to_gather(module, operands);
-            cost += gathered.min(
-                self.cost_as_vector(module, block, operands, depth - 1)
-                    .unwrap_or(gathered),
-            );
+            cost += match self.cost_as_vector(module, block, operands, depth - 1) {
+                Some(as_vector) if as_vector < gathered => as_vector,
+                _ => gathered + cost_of_lost_fusion(module, pair, operands),
+            };
         }
         Some(cost)
     }
@@ -155,6 +155,19 @@ fn cost_to_gather(module: &Module, pair @ [low, high]: Pair) -> isize {
         || pair.into_iter().all(|half| module.op(half).is_constant())
         || (first.is_some() && first == second);
     isize::from(!is_free)
+}
+
+/// Drivers fuse each scalar sum into the product that it takes, so where the products stay scalars, a sum of vectors is
+/// one more instruction and not one fewer.
+fn cost_of_lost_fusion(module: &Module, pair: Pair, operands: Pair) -> isize {
+    let is_product = |operand| matches!(module.op(operand), Op::FMul | Op::Dot);
+    let is_sum = matches!(module.op(pair[0]), Op::FAdd | Op::FSub);
+    let may_fuse = is_sum && !module.traits(pair[0]).contains(Traits::PRECISE);
+    if may_fuse && operands[0] != operands[1] && operands.into_iter().all(is_product) {
+        2
+    } else {
+        0
+    }
 }
 
 /// For a component that is extracted or loaded, what leads to its vector, and which two components of that it is among.
