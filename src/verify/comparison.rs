@@ -1,6 +1,6 @@
 //! Decides which runs to make, and what they add up to.
 
-use super::layout::MAX_CELLS;
+use super::layout::{LayoutCache, MAX_CELLS};
 use super::machine::Observations;
 use super::program::Program;
 use super::relay::{Batch, Relay};
@@ -32,6 +32,7 @@ pub struct Comparison<'a> {
     settings: &'a Settings,
     dictionary: Dictionary,
     spec_constants: SpecConstants,
+    layouts: [LayoutCache<'a>; 2],
     steering: Steering,
     runs: usize,
     values: usize,
@@ -63,6 +64,7 @@ impl<'a> Comparison<'a> {
             settings,
             dictionary: Dictionary::new(programs[0]),
             spec_constants: SpecConstants::new(programs.map(|program| &program.module), &settings.specialization)?,
+            layouts: programs.map(LayoutCache::new),
             steering: Steering::default(),
             runs: 0,
             values: 0,
@@ -255,7 +257,7 @@ impl<'a> Comparison<'a> {
         let mut traces = self
             .programs
             .map(|program| Observations::new(program.module.block_count()));
-        let outcome = trial.run(&mut traces);
+        let outcome = trial.run(&mut self.layouts, &mut traces);
         let set_up = match outcome {
             Err(Failure::Void(Reason::TooLarge) | Failure::Doubt(Reason::TooLarge)) => MAX_CELLS / 8,
             _ => self.programs[0].module.value_count() as u64,

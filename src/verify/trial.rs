@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use spirv::ExecutionMode;
 
-use super::layout::Layout;
+use super::layout::{Layout, LayoutCache};
 use super::machine::{Hazard, Launch, Observations, Run, Views, evaluated_modes};
 use super::program::{Program, Uses};
 use super::refinement::{Mismatch, Refinement};
@@ -52,7 +52,8 @@ pub enum Failure {
 
 impl Trial<'_> {
     /// Fills in both traces, and says how many values agree.
-    pub fn run(&self, [first, second]: &mut [Observations; 2]) -> Result<usize, Failure> {
+    pub fn run(&self, layouts: &mut [LayoutCache; 2], traces: &mut [Observations; 2]) -> Result<usize, Failure> {
+        let ([first_layouts, second_layouts], [first, second]) = (layouts, traces);
         let Self {
             programs,
             entries,
@@ -64,7 +65,7 @@ impl Trial<'_> {
         };
         let numbers = Numbers::new(self.inputs, self.dictionary, settings.fast_math);
         let world = &mut World::new(numbers, settings, programs[0], self.spec_constants);
-        let layout = &Layout::new(programs[0], entries[0].model, size, world).map_err(first_stops)?;
+        let layout = first_layouts.get(entries[0].model, size, world).map_err(first_stops)?;
         let uses = programs[0].uses | programs[1].uses;
         let launch = &Launch::new(layout, entries[0], uses, size, &world.numbers).map_err(first_stops)?;
         let original = self.prepare(0, layout, launch);
@@ -73,8 +74,9 @@ impl Trial<'_> {
             .and_then(|()| check_original(first))
             .map_err(first_stops)?;
 
-        let other_layout =
-            &Layout::new(programs[1], entries[1].model, size, world).map_err(|stop| self.second_stops(stop))?;
+        let other_layout = second_layouts
+            .get(entries[1].model, size, world)
+            .map_err(|stop| self.second_stops(stop))?;
         self.check_modes([layout, other_layout], launch)?;
         let other = Run {
             // If the first module has kept its relaxed integers within 16 bits, the second must too.

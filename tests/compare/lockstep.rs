@@ -210,26 +210,27 @@ fn cooperative_matrices_are_loaded_multiplied_and_stored() {
         "comp",
         "#extension GL_KHR_cooperative_matrix : enable
         #extension GL_KHR_memory_scope_semantics : enable
+        #extension GL_KHR_shader_subgroup_basic : enable
         layout(local_size_x = 32) in;
         layout(binding = 0) restrict buffer Inputs { uint a[]; };
         layout(binding = 1) restrict buffer Outputs { uint b[]; };
         #define Matrix(use) coopmat<uint, gl_ScopeSubgroup, 8, 8, gl_MatrixUse##use>
         uint at(uint row, uint column) { return a[row * 8 + column] & 255; }
-        void main() { $ }",
+        void main() { if (gl_SubgroupID != 0) return; $ }",
     );
-    template
-        .with(|settings| settings.subgroup_sizes = vec![32])
-        .assert_same(
-            "Matrix(A) left; Matrix(B) right;
+    let template = template.with(|settings| settings.subgroup_sizes = vec![32, 16, 8]);
+    let product = "Matrix(A) left; Matrix(B) right;
         coopMatLoad(left, a, 0, 8, gl_CooperativeMatrixLayoutRowMajor);
         coopMatLoad(right, a, 0, 8, gl_CooperativeMatrixLayoutColumnMajor);
         for (int k = 0; k < left.length(); k++) { left[k] &= 255; right[k] &= 255; }
-        coopMatStore(coopMatMulAdd(left, right, Matrix(Accumulator)(1)), b, 0, 8, gl_CooperativeMatrixLayoutRowMajor);",
-            "for (uint e = gl_LocalInvocationIndex; e < 64; e += 32) {
+        coopMatStore(coopMatMulAdd(left, right, Matrix(Accumulator)(1)), b, 0, 8, gl_CooperativeMatrixLayoutRowMajor);";
+    let definition = "for (uint e = gl_SubgroupInvocationID; e < 64; e += gl_SubgroupSize) {
             b[e] = 1;
             for (uint k = 0; k < 8; k++) b[e] += at(e / 8, k) * at(e % 8, k);
-        }",
-        );
+        }";
+    template.assert_same(product, definition);
+    // Only this way round is an undefined component a difference.
+    template.assert_same(definition, product);
 }
 
 #[test]

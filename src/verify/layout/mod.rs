@@ -1,10 +1,12 @@
 //! A module with its specialization constants fixed: the size of each type and the register of each value.
 
 mod addressing;
+mod cache;
 mod chains;
 mod types;
 
 pub use addressing::{Addressing, DESCRIPTOR_STRIDE, PACKED_SCALAR_BYTES, Stored, descriptor_number};
+pub use cache::LayoutCache;
 pub use chains::Chain;
 pub use types::RAY_QUERY_CELLS;
 
@@ -26,31 +28,32 @@ pub struct Layout<'a> {
     pub module: &'a Module,
     pub stage: ExecutionModel,
     subgroup_size: usize,
+    /// Whether the size of a type depends on the size of the subgroup.
+    has_cooperative_matrices: bool,
     /// The cells that every invocation starts with: constants, and the addresses and initializers of variables.
     pub template: Registers,
     types: IdMap<Type, TypeLayout>,
     regs: IdMap<Value, Reg>,
     /// How the matrix that a pointer leads into is laid out, which the pointer's type does not say.
     matrices: IdMap<Value, MatrixLayout>,
+    /// All that has come from the world, in the order in which it was asked for.
+    given: Vec<(Value, u64)>,
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(
-        program: &'a Program,
-        stage: ExecutionModel,
-        subgroup_size: usize,
-        world: &mut World,
-    ) -> Result<Self, Stop> {
+    fn new(program: &'a Program, stage: ExecutionModel, subgroup_size: usize, world: &mut World) -> Result<Self, Stop> {
         let module = &program.module;
         let (regs, matrices) = (IdMap::new(module.value_count()), IdMap::default());
         let mut layout = Self {
             module,
             stage,
             subgroup_size,
+            has_cooperative_matrices: false,
             template: Registers::single(),
             types: IdMap::default(),
             regs,
             matrices,
+            given: Vec::new(),
         };
         // It is taken out so that constants can be evaluated into it by code that reads the rest.
         let mut template = Registers::single();
@@ -58,6 +61,7 @@ impl<'a> Layout<'a> {
             if let Some(ty) = module.as_type(value) {
                 let described = layout.describe(ty, &template)?;
                 layout.types.set(ty, described);
+                layout.has_cooperative_matrices |= module.op(value) == Op::TypeCooperativeMatrixKHR;
             } else if module.ty(value) != Type::VOID && module.op(value) != Op::Function {
                 layout.regs[value] = layout.allocate(module.ty(value), &mut template)?;
                 layout.initialize(program, value, &mut template, world)?;
@@ -89,7 +93,7 @@ impl<'a> Layout<'a> {
     }
 
     fn initialize(
-        &self,
+        &mut self,
         program: &Program,
         value: Value,
         template: &mut Registers,
@@ -98,7 +102,7 @@ impl<'a> Layout<'a> {
         let module = self.module;
         let cell = match module.op(value) {
             Op::Constant => module.scalar_bits(value),
-            Op::SpecConstant => world.spec_constant(module, value, self.reg(value).format),
+            Op::SpecConstant => self.receive(program, value, world),
             Op::ConstantNull => 0,
             Op::ConstantSizeOfEXT => DESCRIPTOR_BYTES,
             // Registers have no bytes that could be read as another type, and shared memory would need all its blocks laid over one another.
@@ -114,21 +118,32 @@ impl<'a> Layout<'a> {
                         template.copy(Mask(1), self.initializer(value), storage);
                         storage.start.into()
                     }
-                    None => {
-                        let skipped = program.first_elements.get(&value).copied().unwrap_or(0);
-                        let address = world.address_of(module, value, self.stage);
-                        address.wrapping_add(skipped.wrapping_mul(DESCRIPTOR_STRIDE))
-                    }
+                    None => self.receive(program, value, world),
                 }
             }
             op if op.is_constant() || op.is_spec_constant() || op == Op::ConstantCompositeReplicateEXT => {
                 return values::evaluate(self, Floats::default(), &Execution::new(self, value, Mask(1)), template);
             }
-
             _ => return Ok(()),
         };
         template.lane(0).fill(self.reg(value), |_, _| Some(cell));
         Ok(())
+    }
+
+    fn receive(&mut self, program: &Program, value: Value, world: &mut World) -> u64 {
+        let cell = self.ask(program, value, world);
+        self.given.push((value, cell));
+        cell
+    }
+
+    /// The value of a specialization constant, or the address of a variable that is not in registers.
+    fn ask(&self, program: &Program, value: Value, world: &mut World) -> u64 {
+        if self.module.op(value) == Op::SpecConstant {
+            return world.spec_constant(self.module, value, self.reg(value).format);
+        }
+        let skipped = program.first_elements.get(&value).copied().unwrap_or(0);
+        let address = world.address_of(self.module, value, self.stage);
+        address.wrapping_add(skipped.wrapping_mul(DESCRIPTOR_STRIDE))
     }
 
     fn trace_matrix(&mut self, inst: Value) {

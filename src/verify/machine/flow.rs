@@ -10,7 +10,7 @@ use super::{Ending, Machine};
 use crate::analysis::Role;
 use crate::ir::{Block, Func, Op, Value};
 use crate::verify::Stop;
-use crate::verify::values::{Execution, Mask, Reg, Slot};
+use crate::verify::values::{Execution, Mask, Reg};
 
 /// What it costs to find the registers of an instruction, however few lanes then run it.
 const DECODE_STEPS: u64 = 2;
@@ -208,19 +208,8 @@ impl Machine<'_, '_> {
         for &phi in phis {
             self.sources.values.set(phi, Some(module.operand(phi, edge)));
         }
-        let (registers, mut cells) = (&mut self.group.registers, SmallVec::<[Slot; 32]>::new());
-        for lane in mask {
-            cells.clear();
-            for &[from, to] in &copies {
-                cells.extend(to.indices().map(|index| registers.slot(lane, from, index)));
-            }
-            let places = copies
-                .iter()
-                .flat_map(|&[_, to]| to.indices().map(move |index| (to, index)));
-            for ((to, index), &slot) in places.zip(&cells) {
-                registers.set_slot(lane, to, index, slot);
-            }
-        }
-        self.charge(u64::from(mask.0.count_ones()) * (cells.len() + phis.len() + module[to].preds().len()) as u64 / 4)
+        self.group.registers.copy_at_once(mask, &copies);
+        let cells: usize = copies.iter().map(|[_, to]| to.len as usize).sum();
+        self.charge(u64::from(mask.0.count_ones()) * (cells + phis.len() + module[to].preds().len()) as u64 / 4)
     }
 }

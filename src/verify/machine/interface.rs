@@ -11,7 +11,7 @@ use crate::ir::{EntryPoint, Func, Kind, Op, Scalar, Shape, Type, Value};
 use crate::verify::Stop;
 use crate::verify::layout::{Layout, Stored};
 use crate::verify::program::Program;
-use crate::verify::values::{Cell, Mask, Reg, Registers};
+use crate::verify::values::{Cell, Mask, Reg};
 use crate::verify::world::{Place, fraction, origin_key, scramble};
 
 /// How much a float input varies across a quad whose inputs are smooth, as a part of its size.
@@ -104,7 +104,8 @@ impl Ports {
 impl Machine<'_, '_> {
     /// Makes a new subgroup the current one.
     pub(super) fn start_subgroup(&mut self, first: usize, lanes: usize, entry: Func) -> Result<(), Stop> {
-        let (registers, present) = (Registers::replicate(&self.layout.template, lanes), Mask::below(lanes));
+        let (mut registers, present) = (std::mem::take(&mut self.group.registers), Mask::below(lanes));
+        registers.reset(&self.layout.template, lanes);
         self.group = Subgroup {
             first,
             registers,

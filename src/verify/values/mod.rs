@@ -36,7 +36,7 @@ pub struct Execution {
 
 impl Execution {
     /// Finds the registers of an instruction. An `OpSpecConstantOp` becomes the operation that it names.
-    #[inline]
+    #[inline(always)]
     pub fn new(layout: &Layout, inst: Value, mask: Mask) -> Self {
         let module = layout.module;
         let (op, result) = (module.op(inst), layout.reg(inst));

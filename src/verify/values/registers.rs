@@ -109,12 +109,16 @@ pub struct Registers {
 
 impl Registers {
     /// Gives each lane a copy of the cells of `template`, which has one lane.
-    pub fn replicate(template: &Self, lanes: usize) -> Self {
-        let mut cells = Vec::with_capacity(template.cells.len() * lanes);
-        for &slot in &template.cells {
-            cells.extend(std::iter::repeat_n(slot, lanes));
+    pub fn reset(&mut self, template: &Self, lanes: usize) {
+        self.lanes = lanes;
+        if lanes == 1 {
+            return self.cells.clone_from(&template.cells);
         }
-        Self { cells, lanes }
+        self.cells.clear();
+        self.cells.reserve(template.cells.len() * lanes);
+        for run in template.cells.chunk_by(Slot::eq) {
+            self.cells.resize(self.cells.len() + run.len() * lanes, run[0]);
+        }
     }
 
     /// One lane with no cells yet.
@@ -168,9 +172,29 @@ impl Registers {
     /// Copies a value in some lanes. What `from` lacks becomes undefined.
     #[inline]
     pub fn copy(&mut self, mask: Mask, from: Reg, to: Reg) {
+        if mask == Mask::below(self.lanes) && from.len >= to.len {
+            let [from, to, len] = [from.start, to.start, to.len].map(|cells| cells as usize * self.lanes);
+            return self.cells.copy_within(from..from + len, to);
+        }
         for lane in mask {
             self.copy_in_lane(lane, from, to);
         }
+    }
+
+    /// Makes several copies, each of what was there before the first. They go by way of spare cells at the end.
+    pub fn copy_at_once(&mut self, mask: Mask, copies: &[[Reg; 2]]) {
+        let end = self.all().len;
+        let mut start = end;
+        for &[from, to] in copies {
+            self.grow(to.len);
+            self.copy(mask, from, Reg { start, ..to });
+            start += to.len;
+        }
+        for &[_, to] in copies.iter().rev() {
+            start -= to.len;
+            self.copy(mask, Reg { start, ..to }, to);
+        }
+        self.cells.truncate(end as usize * self.lanes);
     }
 
     #[inline]
