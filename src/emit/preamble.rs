@@ -22,7 +22,7 @@ impl Emitter<'_> {
             self.next_id,
             0,
         ]);
-        for &capability in &preamble.capabilities {
+        for &capability in preamble.capabilities() {
             top.write(Op::Capability, [capability], &[]);
         }
         for extension in &preamble.extensions {

@@ -3,7 +3,7 @@
 use spirv::{Capability, ExecutionModel};
 
 use super::{Func, Module, Op, Traits, Value};
-use crate::spv::{decode_text, encode_text, version};
+use crate::spv::{decode_text, encode_text, version, with_implied};
 
 /// The name of the standard extended instruction set.
 pub const GLSL_SET: &str = "GLSL.std.450";
@@ -41,8 +41,10 @@ pub struct Preamble {
     pub version: u32,
     /// The generator word.
     pub generator: u32,
-    /// Each a `spirv::Capability`, or a newer one.
-    pub capabilities: Vec<u32>,
+    /// Those that are declared outright. Each is a `spirv::Capability`, or a newer one.
+    capabilities: Vec<u32>,
+    /// The known ones among them, and all that those declare implicitly.
+    enabled: Vec<Capability>,
     /// Packed names.
     pub extensions: Vec<Vec<u32>>,
     /// The addressing model and the memory model.
@@ -56,20 +58,44 @@ pub struct Preamble {
 }
 
 impl Preamble {
+    /// One that has only the words of the header.
+    pub fn new(version: u32, generator: u32) -> Self {
+        Self {
+            version,
+            generator,
+            ..Self::default()
+        }
+    }
+
     /// Whether the version is at least 1.`minor`.
     pub fn is_at_least(&self, minor: u32) -> bool {
         self.version >= version(minor)
     }
 
-    /// Whether a capability is declared outright.
-    pub fn has_capability(&self, capability: Capability) -> bool {
-        self.capabilities.contains(&(capability as u32))
+    /// The operand of each `OpCapability`.
+    pub fn capabilities(&self) -> &[u32] {
+        &self.capabilities
     }
 
-    /// Declares a capability.
+    /// Whether a capability is declared, outright or implicitly.
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.enabled.contains(&capability)
+    }
+
+    /// Adds an `OpCapability`, even one that is a repeat or newer than the grammar.
+    pub fn add_capability(&mut self, operand: u32) {
+        self.capabilities.push(operand);
+        if let Some(capability) = Capability::from_u32(operand)
+            && !self.has_capability(capability)
+        {
+            self.enabled.extend(with_implied(&[capability]));
+        }
+    }
+
+    /// Declares a capability outright.
     pub fn require_capability(&mut self, capability: Capability) {
-        if !self.has_capability(capability) {
-            self.capabilities.push(capability as u32);
+        if !self.capabilities.contains(&(capability as u32)) {
+            self.add_capability(capability as u32);
         }
     }
 

@@ -37,14 +37,7 @@ pub(crate) fn lift(words: &[u32]) -> Result<(Module, Cfg), LoadError> {
     let mut lifter = Lifter {
         words,
         grammar: Grammar::get(),
-        module: Module::new(
-            Preamble {
-                version,
-                generator,
-                ..Preamble::default()
-            },
-            words.len(),
-        ),
+        module: Module::new(Preamble::new(version, generator), words.len()),
         ids: ids::Ids::new(bound),
         annotations: annotations::Annotations::new(annotations),
         names: Buffer::with_capacity(annotations),

@@ -74,10 +74,12 @@ impl<'a> Lifter<'a> {
         let raw = &parsed.raw;
         let preamble = &mut self.module.preamble;
         match (raw.op, parsed.words) {
-            (Op::Capability, &[capability]) if capability == Capability::Kernel as u32 => {
-                return Err(LoadError::unsupported("it is an OpenCL kernel, not a shader"));
+            (Op::Capability, &[capability]) => {
+                preamble.add_capability(capability);
+                if preamble.has_capability(Capability::Kernel) {
+                    return Err(LoadError::unsupported("it is an OpenCL kernel, not a shader"));
+                }
             }
-            (Op::Capability, &[capability]) => preamble.capabilities.push(capability),
             (Op::Extension, words) => preamble.extensions.push(text(raw, words)?.0.to_vec()),
             (Op::MemoryModel, &[addressing, memory]) => {
                 (preamble.memory_model, self.has_memory_model) = ([addressing, memory], true);

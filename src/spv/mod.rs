@@ -1,11 +1,13 @@
 //! The binary form of SPIR-V, and what is known about each opcode.
 
+mod capabilities;
 mod grammar;
 mod op;
 mod opcodes;
 mod reader;
 mod text;
 
+pub use capabilities::with_implied;
 pub use grammar::{DecodeError, Grammar, Operand, OperandLayout};
 pub use op::{Effect, Op, Signature};
 pub use reader::{HEADER_WORDS, Header, RawInst, Reader, instructions, native_words, words_from_bytes};

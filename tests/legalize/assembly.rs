@@ -297,9 +297,9 @@ fn critical_sections_become_one_that_every_invocation_passes_once() {
 
 #[test]
 fn the_mark_of_a_non_uniform_index_reaches_the_sampled_image() {
+    // ShaderNonUniform is declared only implicitly.
     let raw = Raw::assembly(
         r#"OpCapability Shader
-        OpCapability ShaderNonUniform
         OpCapability SampledImageArrayNonUniformIndexing
         OpMemoryModel Logical GLSL450
         OpEntryPoint Fragment %main "main" %colour %index %maps %smooth

@@ -1,6 +1,8 @@
 //! Whole modules: versions, byte orders, several entry points, and what spvopt has no rules for.
 
+use spirv::Capability;
 use spvopt::Options;
+use spvopt::compare::{Settings, Verdict, compare};
 
 use super::{assembly, compute};
 use crate::support::Shader;
@@ -88,18 +90,45 @@ fn an_unknown_extension_is_kept_and_switches_nothing_off() {
 
 #[test]
 fn a_module_that_cannot_be_decoded_passes_through_with_a_warning() {
-    const KERNEL: u32 = 6;
     const FIRST_CAPABILITY: usize = 6;
     let plain = assembly("", "", EMPTY_MAIN).words;
-    let mut kernel = plain.clone();
-    kernel[FIRST_CAPABILITY] = KERNEL;
+    let [kernel, implied_kernel] = [Capability::Kernel, Capability::Vector16].map(|capability| {
+        let mut words = plain.clone();
+        words[FIRST_CAPABILITY] = capability as u32;
+        words
+    });
     let mut newer = plain;
     newer.insert(newer.len() - 2, 1 << 16 | 0x1bff);
-    for (words, why) in [(kernel, "OpenCL kernel"), (newer, "newer than spvopt")] {
+    for (words, why) in [
+        (kernel, "OpenCL kernel"),
+        (implied_kernel, "OpenCL kernel"),
+        (newer, "newer than spvopt"),
+    ] {
         let optimized = spvopt::optimize(&words, &Options::default()).unwrap();
         assert_eq!(optimized.words, words);
         assert!(optimized.warning.unwrap().contains(why));
     }
+}
+
+#[test]
+fn a_capability_that_another_implies_counts_as_declared() {
+    let outright = Shader::glsl(
+        "comp",
+        "#version 460
+        #extension GL_EXT_shared_memory_block : enable
+        #extension GL_EXT_shader_explicit_arithmetic_types : enable
+        layout(local_size_x = 1) in;
+        shared Words { uint words[2]; };
+        shared Bytes { layout(offset = 4) uint8_t bytes[4]; };
+        layout(binding = 0) buffer Data { uint data[2]; };
+        void main() { words[1] = data[0]; barrier(); data[1] = uint(bytes[1]); }",
+    );
+    let (text, declaration) = (outright.disassemble(), "OpCapability WorkgroupMemoryExplicitLayoutKHR");
+    assert!(text.contains(declaration));
+    let output = Shader::assembly(&text.replace(declaration, "")).optimize();
+    output.assert_counts(&[(declaration, 0), ("Offset 4", 1), ("Aliased", 2)]);
+    let report = compare(&outright.words, &output.words, &Settings::default()).unwrap();
+    assert_eq!(report.verdict, Verdict::Same);
 }
 
 #[test]

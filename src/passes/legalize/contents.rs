@@ -76,9 +76,7 @@ pub(super) fn is_variable_pointer(module: &Module, class: StorageClass) -> bool 
     let has = |capability| module.preamble.has_capability(capability);
     match class {
         StorageClass::PhysicalStorageBuffer => true,
-        StorageClass::StorageBuffer => {
-            has(Capability::VariablePointersStorageBuffer) || has(Capability::VariablePointers)
-        }
+        StorageClass::StorageBuffer => has(Capability::VariablePointersStorageBuffer),
         StorageClass::Workgroup => has(Capability::VariablePointers),
         _ => false,
     }

@@ -10,8 +10,7 @@ use spirv::Capability::{self, *};
 
 use crate::diagnostics::Error;
 use crate::passes::{Pass, Progress, Unit};
-use crate::spv::instructions;
-use crate::spv::{HEADER_WORDS, Op, decode_text};
+use crate::spv::{HEADER_WORDS, Op, decode_text, instructions, with_implied};
 use needs::Needs;
 
 pub(crate) const PASS: Pass = Pass::on_request(
@@ -82,16 +81,6 @@ fn run(unit: &mut Unit) -> Result<Progress, Error> {
     let changed = words[HEADER_WORDS..end] != top;
     words.splice(HEADER_WORDS..end, top);
     Ok(Progress::from(changed))
-}
-
-/// Some capabilities, followed by those that they declare implicitly.
-fn with_implied(capabilities: &[Capability]) -> Vec<Capability> {
-    let (mut all, mut next) = (capabilities.to_vec(), 0);
-    while let Some(&capability) = all.get(next) {
-        all.extend(Operand::Capability(capability).required_capabilities());
-        next += 1;
-    }
-    all
 }
 
 fn extensions_of(capabilities: &[Capability]) -> Vec<&'static str> {
