@@ -102,6 +102,16 @@ fn an_array_is_split_into_the_elements_that_are_accessed_or_listed() {
 }
 
 #[test]
+fn a_late_element_of_a_long_array_verifies_once_it_is_split() {
+    let shader = fragment(
+        "layout(binding = 0) uniform sampler2D t[10000];
+        layout(set = 1, binding = 0) uniform Tint { vec4 tint; } u[10000];
+        void main() { color = texture(t[9999], uv) * u[2048].tint; }",
+    );
+    assert_bindings(&shader, &[SPLIT], "t[9999]@0:9999 u[2048]@1:2048");
+}
+
+#[test]
 fn a_split_that_cannot_be_made_names_the_variable_and_the_cause() {
     let indexed =
         fragment("layout(binding = 2) uniform sampler2D t[3]; void main() { color = texture(t[pick.x], uv); }");

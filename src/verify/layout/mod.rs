@@ -15,7 +15,7 @@ use spirv::{ExecutionModel, StorageClass};
 use super::Stop;
 use super::program::Program;
 use super::values::{self, Execution, Floats, Mask, Reg, Registers};
-use super::world::World;
+use super::world::{World, within_region};
 use crate::ir::{Module, Op, Shape, Type, Value};
 use crate::util::IdMap;
 use addressing::DESCRIPTOR_BYTES;
@@ -143,7 +143,7 @@ impl<'a> Layout<'a> {
         }
         let skipped = program.first_elements.get(&value).copied().unwrap_or(0);
         let address = world.address_of(self.module, value, self.stage);
-        address.wrapping_add(skipped.wrapping_mul(DESCRIPTOR_STRIDE))
+        within_region(address, address.wrapping_add(skipped.wrapping_mul(DESCRIPTOR_STRIDE)))
     }
 
     fn trace_matrix(&mut self, inst: Value) {
