@@ -119,6 +119,14 @@ fn under_fast_math_rounding_may_pick_another_descriptor() {
 }
 
 #[test]
+fn under_fast_math_a_vector_whose_square_overflows_has_no_direction() {
+    let vector = "vec2 v = vec2(x, n > 1 ? 1e30 : 1.0);";
+    let whole = format!("{vector} f = normalize(v).y;");
+    fast().assert_same(&whole, &format!("{vector} f = v.y * inversesqrt(dot(v, v));"));
+    fast().difference(&whole, &format!("{vector} f = v.y * inversesqrt(dot(v, v) + 1.0);"));
+}
+
+#[test]
 fn under_fast_math_a_product_with_zero_need_not_have_been_folded() {
     for product in ["v * zero", "dot(vec2(v), vec2(zero))", "(vec2(v) * zero).y"] {
         let kept = format!("float v, zero = 0.0; f = x + {product};");

@@ -19,7 +19,8 @@ pub(super) fn evaluate(floats: Floats, step: &Execution, registers: &mut Registe
     // Each product and each sum is rounded, as when the same is spelled out in scalars.
     let sum_of_products = |count: usize, factors: &dyn Fn(usize) -> [Option<f64>; 2]| {
         let round = |number| to_f64(a.format, from_f64(a.format, number));
-        (0..count).try_fold(-0.0, |sum, at| Some(round(sum + round(floats.product(factors(at))?))))
+        let sum = (0..count).try_fold(-0.0, |sum, at| Some(round(sum + round(floats.product(factors(at))?))))?;
+        floats.admit(sum)
     };
     let dot = |lane: &Lane, x: Reg, y: Reg| sum_of_products(len, &|at| [lane.float(x, at), lane.float(y, at)]);
     match step.op {

@@ -59,6 +59,11 @@ impl Floats {
         }
     }
 
+    /// A number that has been computed, if it is defined. That goes for a step inside an operation too.
+    pub fn admit(self, number: f64) -> Option<f64> {
+        (!self.is_fast || number.is_finite()).then_some(number)
+    }
+
     /// Rounds the result of an operation.
     pub fn round(self, format: Scalar, number: f64) -> Cell {
         self.finish(format, from_f64(format, number), true)
@@ -70,7 +75,7 @@ impl Floats {
         if !self.is_fast {
             return Some(bits);
         }
-        let number = Some(to_f64(format, bits)).filter(|number| number.is_finite())?;
+        let number = self.admit(to_f64(format, bits))?;
         let Some(jitter) = self.jitter else {
             return Some(bits);
         };
